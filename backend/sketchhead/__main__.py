@@ -1,0 +1,3 @@
+from sketchhead.cli.main import main
+
+raise SystemExit(main())

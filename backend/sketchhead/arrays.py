@@ -1,0 +1,23 @@
+"""The array type, and the few helpers that code shared by NumPy and Torch needs."""
+
+from typing import Any, TypeAlias
+
+from array_api_compat import array_namespace, device
+
+# A NumPy array or, in code written against the array API, a Torch tensor.
+Array: TypeAlias = Any
+
+__all__ = ["Array", "array_namespace", "constant", "identity", "indices"]
+
+
+def constant(values: Any, like: Array) -> Array:
+    """`values` with the library, type and device of `like`."""
+    return array_namespace(like).asarray(values, dtype=like.dtype, device=device(like))
+
+
+def identity(size: int, like: Array) -> Array:
+    return array_namespace(like).eye(size, dtype=like.dtype, device=device(like))
+
+
+def indices(count: int, like: Array) -> Array:
+    return array_namespace(like).arange(count, device=device(like))

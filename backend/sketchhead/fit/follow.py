@@ -1,0 +1,115 @@
+"""Bend a fitted head until it lies on the drawn lines.
+
+Identity, cameras and a smooth deformation are solved for together, as one Gaussian process, so
+that what a real head could do is done by identity and only the rest by bending.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sketchhead.arrays import Array
+from sketchhead.fit.basis import points_in_view
+from sketchhead.fit.lines import drawn_lines, nearest_ink
+from sketchhead.fit.rough import Fit, point_sigma
+from sketchhead.fit.solve import Cameras
+from sketchhead.fit.view import View
+from sketchhead.head import landmarks
+from sketchhead.head.anchors import Anchors
+from sketchhead.head.flame import blend
+from sketchhead.head.model import HeadModel
+from sketchhead.options import Options
+
+MOST_BENDING = 4.0  # standard deviations of the warp fields, at full faithfulness
+LOPSIDED = 0.4  # how readily the two sides differ, against moving together
+LINE_SIGMA = 0.6  # view pixels
+CAMERA_SIGMA = np.array([0.02, 0.02, 0.02, 0.03, 5, 5])
+# How far to look for ink in each round, in the encoder's expected errors. The first uses no ink.
+SEARCHES = (0, 1.5, 0.7)
+
+
+@dataclass(frozen=True)
+class Pulls:
+    """Places on the head, each to be moved along one direction of one picture."""
+
+    anchors: Anchors  # (N,)
+    directions: Array  # (N, 2)
+    distances: Array  # (N,) view pixels
+    sigma: Array  # (N,)
+
+
+def _point_pulls(model: HeadModel, view: View, anchors: Anchors, places: Array) -> Pulls:
+    # The evenly spread points say the same thing many times over.
+    used = np.flatnonzero(
+        (np.arange(landmarks.COUNT) < landmarks.SPREAD.start) | (np.arange(landmarks.COUNT) % 2 == 0) | view.pinned
+    )
+    return Pulls(
+        anchors[used.repeat(2)],
+        np.tile(np.eye(2), (len(used), 1)),
+        (view.points - places)[used].ravel(),
+        point_sigma(model, view)[used].ravel(),
+    )
+
+
+def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: float) -> Pulls:
+    anchors = points_in_view(model, drawn, camera.rotation)
+    points = _point_pulls(model, view, anchors, camera.project(anchors.on(drawn)))
+    if not search:
+        return points
+    lines = drawn_lines(model, drawn, camera, anchors[landmarks.JAW], view)
+    on_head = lines.anchors.on(drawn)
+    nearest = np.square(on_head[:, None] - anchors.on(drawn)).sum(2).argmin(1)
+    expected = np.linalg.norm(view.sigma[nearest] * lines.normals, axis=1)
+    distances, sureness = nearest_ink(view.ink, camera.project(on_head), lines, np.clip(search * expected, 1.2, 9))
+    found = (sureness > 0.25) & ~view.pinned[nearest]
+    return Pulls(
+        Anchors.join([points.anchors, lines.anchors[found]]),
+        np.r_[points.directions, lines.normals[found]],
+        np.r_[points.distances, distances[found]],
+        np.r_[points.sigma, LINE_SIGMA / sureness[found] ** 1.5],
+    )
+
+
+def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], bending: float, lopsided: float) -> Fit:
+    anchors = Anchors.join([pull.anchors for pull in pulls])
+    # How each pull's distance changes as its place moves in x, y and z, and as its camera moves.
+    ways = np.concatenate([p.directions @ camera.linear for p, camera in zip(pulls, fit.cameras, strict=True)])
+    by_camera = np.zeros((len(ways), len(pulls), 6))
+    owner = np.repeat(np.arange(len(pulls)), [len(pull.sigma) for pull in pulls])
+    for n, (pull, camera) in enumerate(zip(pulls, fit.cameras, strict=True)):
+        by_camera[owner == n, n] = np.einsum("ni,nik->nk", pull.directions, camera.derivatives(pull.anchors.on(drawn)))
+    by_mode = (ways[:, None] @ anchors.on(model.identity_by_vertex).reshape(len(ways), 3, -1))[:, 0]
+    linear = np.c_[by_mode, (by_camera * CAMERA_SIGMA).reshape(len(ways), -1)]
+
+    # A symmetric deformation has odd fields in x, and even ones in y and z.
+    variances = np.square(bending * np.array([[lopsided, 1, 1], [1, lopsided, lopsided]]))
+    fields = anchors.on(model.warps.reshape(len(model.warps), -1)).reshape(len(ways), 2, -1).astype(float)
+    kernel = linear @ linear.T
+    for parity in range(2):
+        kernel += (fields[:, parity] @ fields[:, parity].T) * ((ways * variances[parity]) @ ways.T)
+    kernel[np.diag_indices(len(ways))] += np.concatenate([pull.sigma for pull in pulls]) ** 2
+
+    # Each round starts again from the template, so the prior weighs the whole change.
+    so_far = (anchors.on(fit.neutral - model.flame.template) * ways).sum(1)
+    forces = np.linalg.solve(kernel, np.concatenate([pull.distances for pull in pulls]) + so_far)
+    shape, steps = np.split(forces @ linear, [by_mode.shape[1]])
+    amounts = np.concatenate(
+        [fields[:, parity].T @ (forces[:, None] * ways) * variances[parity] for parity in range(2)]
+    )
+    neutral = model.flame.neutral(shape.astype(np.float32))
+    neutral += model.warps.reshape(len(neutral), -1) @ amounts.astype(np.float32)
+    cameras = [
+        camera.moved(step * CAMERA_SIGMA) for camera, step in zip(fit.cameras, steps.reshape(-1, 6), strict=True)
+    ]
+    return replace(fit, neutral=neutral, cameras=cameras)
+
+
+def follow_strokes(model: HeadModel, fit: Fit, views: list[View], options: Options) -> Fit:
+    expression = blend(fit.expression, model.flame.expression)
+    for search in SEARCHES:
+        drawn = fit.neutral + expression
+        pulls = [_pulls(model, drawn, camera, view, search) for camera, view in zip(fit.cameras, views, strict=True)]
+        fit = _bend(
+            model, fit, drawn, pulls, MOST_BENDING * options.faithfulness**2, 0 if options.symmetric else LOPSIDED
+        )
+    return fit

@@ -1,0 +1,127 @@
+"""The lines that an artist would draw of a head from one side, and the ink nearest to them."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from sketchhead.arrays import Array
+from sketchhead.fit.solve import Cameras
+from sketchhead.fit.view import SIZE, View
+from sketchhead.geometry import triangulate, unit
+from sketchhead.head import landmarks
+from sketchhead.head.anchors import Anchors
+from sketchhead.head.flame import ROOT
+from sketchhead.head.model import SIDES, HeadModel
+from sketchhead.render.raster import rasterise
+
+# Which samples of each feature curve are followed, and how often an artist draws that line.
+CURVES = {
+    **{f"{side}_upper_lid": (slice(1, 12, 2), 1.0) for side in SIDES},
+    **{f"{side}_lower_lid": (slice(3, 10, 3), 0.4) for side in SIDES},
+    **{f"{side}_nose_wing": (slice(3, 10, 3), 0.5) for side in SIDES},
+    **{f"{side}_ear_rim": (slice(1, 12, 2), 0.3) for side in SIDES},
+    "inner_upper_lip": (slice(2, 19, 2), 1.0),
+    "inner_lower_lip": (slice(4, 17, 3), 0.7),
+    "outer_upper_lip": (slice(4, 17, 2), 0.3),
+    "outer_lower_lip": (slice(4, 17, 3), 0.3),
+}
+OUTLINE_SPACING = 7  # view pixels between samples of the silhouette
+DEPTH_MAP = 128  # pixels across the picture that tells what is hidden
+REACH = np.arange(-20, 21, dtype=np.float32)  # view pixels searched on either side of a line
+ALONG = np.array([-3, 0, 3], np.float32)
+NO_LINE = 0.03  # the strength of ink at which a line is as likely there as not
+
+
+@dataclass(frozen=True)
+class Lines:
+    anchors: Anchors  # (N,)
+    normals: Array  # (N, 2) across each line, in the picture
+    odds: Array  # (N,) that it is drawn
+
+
+def _across(tangents: Array) -> Array:
+    return unit(tangents[:, ::-1] * (1, -1))
+
+
+def _silhouette(model: HeadModel, pixels: Array) -> Lines:
+    edges, beside = model.outer_edges
+    a, b, c, d = (pixels[:, :2].take(corner, axis=0) for corner in model.outer_quads.T)
+    (ax, ay), (bx, by) = (c - a).T, (d - b).T
+    facing = ax * by < ay * bx
+    edges = edges[facing[beside[:, 0]] != facing[beside[:, 1]]]
+    edges = edges[model.flame.skin_weights[edges[:, 0], ROOT] < 0.15]
+    lids = model.regions["left_lid_hug"] + model.regions["right_lid_hug"]
+    edges = edges[lids[edges[:, 0]] == 0]
+    anchors = Anchors(edges[:, [0, 1, 0]], np.tile(np.array([0.5, 0.5, 0], np.float32), (len(edges), 1)))
+    return Lines(anchors, _across(pixels[edges[:, 1], :2] - pixels[edges[:, 0], :2]), np.ones(len(edges)))
+
+
+def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, jaw: Anchors, view: View) -> Lines:
+    """The visible, uncovered lines of the head `vertices`, whose 17 outline points are `jaw`."""
+    pixels = np.c_[camera.project(vertices), vertices @ camera.rotation[2] * camera.scale]
+    shrink = DEPTH_MAP / SIZE
+    raster = rasterise(pixels * shrink, triangulate(model.outer_quads), DEPTH_MAP, DEPTH_MAP)
+    farthest = cv2.erode(raster.depth, None)
+
+    def behind(anchors: Anchors) -> tuple[Array, Array]:
+        """How far each place lies in front of the deepest surface beside it, and its pixels."""
+        places = anchors.on(pixels)
+        x, y = np.clip(np.rint(places[:, :2] * shrink), 0, DEPTH_MAP - 1).astype(int).T
+        return places[:, 2] - farthest[y, x] / shrink, places[:, :2]
+
+    outline = _silhouette(model, pixels)
+    step, places = behind(outline.anchors)
+    # Small folds inside the face have an outline too, but nobody draws it.
+    clear = np.flatnonzero(step > 0.012 * camera.scale)
+    cells = np.rint(places[clear] / OUTLINE_SPACING) @ (1, SIZE)
+    chosen = clear[np.unique(cells, return_index=True)[1]]
+    parts = [Lines(outline.anchors[chosen], outline.normals[chosen], outline.odds[chosen])]
+
+    turned = abs(camera.rotation[0, 2]) > 0.3
+    for curve, samples, odds in [(jaw, slice(2, 15), 0.3 if turned else 1.0)] + [
+        (model.anchors[name], *how) for name, how in CURVES.items()
+    ]:
+        step, places = behind(curve)
+        seen = np.arange(len(curve))[samples]
+        seen = seen[step[seen] > -0.002 * camera.scale]
+        parts.append(Lines(curve[seen], _across(np.gradient(places, axis=0)[seen]), np.full(len(seen), odds)))
+
+    anchors = Anchors.join([part.anchors for part in parts])
+    odds = np.concatenate([part.odds for part in parts])
+    return Lines(
+        anchors, np.concatenate([part.normals for part in parts]), odds * _bare(view, anchors.on(pixels)[:, :2])
+    )
+
+
+def _bare(view: View, places: Array) -> Array:
+    """Hair ends at the jaw in many drawings, but it hides the skull and ears that it lies on."""
+    below_eyes = places[:, 1] > view.points[landmarks.EYES, 1].mean() - 0.04 * SIZE
+    limit = np.where(below_eyes, 0.9, 0.45)
+    return np.clip(2 * (1 - view.covered(places) / limit), 0, 1)
+
+
+def nearest_ink(ink: Array, places: Array, lines: Lines, sigma: Array) -> tuple[Array, Array]:
+    """How far (N,) along its normal each of `places` is from a drawn line, and how sure that is.
+
+    `sigma` (N,) says how far off each is thought to be.
+    """
+    tangents = lines.normals[:, ::-1] * (-1, 1)
+    grid = (
+        places[:, None, None]
+        + ALONG[:, None, None] * tangents[:, None, None]
+        + REACH[:, None] * lines.normals[:, None, None]
+    )
+    profiles = cv2.remap(ink, grid.reshape(-1, len(REACH), 2).astype(np.float32), None, cv2.INTER_LINEAR)
+    narrow, wide = (cv2.GaussianBlur(profiles, (4 * size + 1, 1), size) for size in (1, 4))
+    ridges = np.maximum(narrow - wide, 0).reshape(len(places), len(ALONG), -1)
+    # A line goes on to both sides; a dot or a crossing stroke does not.
+    strength = 0.7 * ridges.min(1) + 0.3 * ridges.mean(1)
+    strength /= max(np.percentile(strength.max(1), 75), 0.02)
+    likelihood = strength**1.5 * np.exp(-0.5 * np.square(REACH / sigma[:, None]))
+    best = likelihood.argmax(1)
+    near_best = np.abs(REACH - REACH[best, None]) <= 2
+    own = (likelihood * near_best).sum(1)
+    distance = (likelihood * near_best) @ REACH / (own + 1e-9)
+    sureness = own * lines.odds / (likelihood.sum(1) * lines.odds + NO_LINE * 2.5 * sigma + 1e-9)
+    return distance, sureness

@@ -1,0 +1,65 @@
+"""One drawing of a head, in the coordinates that fitting works in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sketchhead.arrays import Array
+from sketchhead.fit.solve import Cameras
+from sketchhead.head import landmarks
+from sketchhead.rotation import from_degrees
+from sketchhead.sketch.encoder import Sighting
+from sketchhead.sketch.frame import invert, transform
+
+SIZE = 352  # pixels across the head's frame: about 0.8 mm each
+PIN_SIGMA = 0.05
+# The encoder's errors go together from point to point, so each counts for less than it claims.
+CAUTION = np.full(landmarks.COUNT, 1.3)
+CAUTION[landmarks.BROWS] = 3  # hair, which the mesh has no edge for
+CAUTION[landmarks.MIDLINE] = CAUTION[landmarks.SPREAD] = 2
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Pixels here are those of the sighting's frame, upright and SIZE across."""
+
+    sighting: Sighting
+    page_from_view: Array  # (2, 3)
+    points: Array  # (160, 2)
+    sigma: Array  # (160, 2)
+    pinned: Array  # (160,)
+    rotation: Array  # (3, 3)
+
+    @classmethod
+    def of(cls, sighting: Sighting, pins: Mapping[int, tuple[float, float]]) -> "View":
+        """`pins` give some points their place in page pixels."""
+        frame = sighting.frame
+        points, sigma = sighting.points.copy(), sighting.spread * CAUTION[:, None] * SIZE / frame.size
+        pinned = np.isin(np.arange(landmarks.COUNT), list(pins))
+        for index, place in pins.items():
+            # The encoder was wrong here, so it is no more to be trusted nearby.
+            correction = np.linalg.norm(place - sighting.points[index])
+            apart = np.linalg.norm(sighting.points - sighting.points[index], axis=1)
+            doubt = correction * np.exp(-np.square(apart / (2 * correction + 0.05 * frame.size)))
+            sigma = np.hypot(sigma, doubt[:, None] * SIZE / frame.size)
+            points[index] = place
+        sigma[pinned] = PIN_SIGMA
+        page_from_view = frame.page_from_crop(SIZE)
+        rotation = from_degrees(0, 0, np.degrees(frame.roll)) @ sighting.rotation
+        return cls(sighting, page_from_view, transform(invert(page_from_view), points), sigma, pinned, rotation)
+
+    @cached_property
+    def ink(self) -> Array:
+        return self.sighting.page.ink(self.page_from_view, SIZE, SIZE)
+
+    def page_from_head(self, camera: Cameras) -> Array:
+        """The map (3, 4) to the page's pixels, and to depth towards the viewer in the same unit."""
+        linear = self.page_from_view[:, :2] @ camera.linear
+        depth = camera.rotation[2] * np.linalg.norm(linear[0])
+        return np.c_[np.r_[linear, [depth]], np.r_[transform(self.page_from_view, camera.shift), 0]]
+
+    def covered(self, places: Array) -> Array:
+        """The chance (N,) that hair, a hat or the like hides the skin at `places` (N, 2)."""
+        return self.sighting.regions_at(transform(self.page_from_view, places))[:, 1]

@@ -1,0 +1,20 @@
+"""The backend's heads are +Y up and face +Z. Blender's are +Z up and face -Y."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+BLENDER_FROM_HEAD = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], np.float32)
+
+
+def to_blender(vectors: Array) -> Array:
+    return vectors.astype(np.float32, copy=False) @ BLENDER_FROM_HEAD[:3, :3].T
+
+
+def transform(matrix: Any, points: Array) -> Array:
+    """`points` (N, 3) through a 4 x 4 `matrix`."""
+    matrix = np.array(matrix)
+    return points @ matrix[:3, :3].T + matrix[:3, 3]

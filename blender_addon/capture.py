@@ -1,0 +1,110 @@
+"""Turn drawings and images in the scene into what the backend reads."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .axes import Array, transform
+from .errors import UserError
+from .grease_pencil import read_strokes
+
+MOST_PIXELS = 170_000_000
+FLAT = 0.02  # a drawing's depth against its width, up to which it lies in a plane
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A drawing in coordinates of its own: x right, y down, z towards the viewer."""
+
+    fields: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, Array] = field(default_factory=dict)
+    world_from_drawing: Array | None = None  # (4, 4); none for an image that is not in the scene
+
+
+def is_drawing(candidate: Any) -> bool:
+    if candidate is None:
+        return False
+    return candidate.type == "GREASEPENCIL" or (candidate.type == "EMPTY" and candidate.empty_display_type == "IMAGE")
+
+
+def capture_object(context: Any, source: Any) -> Capture:
+    if source.name not in context.scene.objects:
+        raise UserError(f'"{source.name}" is no longer in this scene. Choose another drawing.')
+    if source.type == "GREASEPENCIL":
+        return _capture_strokes(context, source)
+    if not is_drawing(source) or source.data is None:
+        raise UserError(f'"{source.name}" holds no strokes or image.')
+    pixels = _pixels(source.data)
+    height, width = pixels.shape[:2]
+    step = source.empty_display_size / max(width, height)
+    local = np.diag([step, -step, step, 1])
+    local[:2, 3] = step * (np.array(source.empty_image_offset) * (width, height) + (0.5, height - 0.5))
+    return Capture(arrays={"pixels": pixels}, world_from_drawing=np.array(source.matrix_world) @ local)
+
+
+def capture_image(image: Any) -> Capture:
+    path = Path(bpy.path.abspath(image.filepath, library=image.library))
+    # The backend honours a file's EXIF rotation, which Blender ignores.
+    if image.source == "FILE" and not (image.packed_file or image.is_dirty or image.is_float) and path.is_file():
+        return Capture({"path": str(path.absolute())})
+    return Capture(arrays={"pixels": _pixels(image)})
+
+
+def _pixels(image: Any) -> Array:
+    width, height = image.size
+    if not width * height:
+        raise UserError(f'The image "{image.name}" cannot be read. Check that its file exists and is a picture.')
+    if width * height > MOST_PIXELS:
+        raise UserError(f'The image "{image.name}" has over {MOST_PIXELS // 10**6} megapixels. Scale it down.')
+    values = np.empty((height, width, image.channels), np.float32)
+    image.pixels.foreach_get(values.ravel())
+    np.clip(values, 0, 1, out=values)
+    if image.is_float:
+        # Float images hold linear light, already multiplied by their alpha.
+        if image.channels == 4:
+            values[..., :3] /= np.maximum(values[..., 3:], 1e-3)
+        values[..., :3] = np.minimum(values[..., :3], 1) ** (1 / 2.2)
+    values *= 255
+    pixels = values[::-1].astype(np.uint8)
+    return pixels[..., 0] if image.channels == 1 else pixels
+
+
+def _viewer(context: Any) -> Array | None:
+    """The rotation (3, 3) of the 3D view that the artist is working in."""
+    view = getattr(context.space_data, "region_3d", None)
+    return np.array(view.view_rotation.to_matrix()) if view else None
+
+
+def _page_axes(points: Array, viewer: Array | None) -> Array:
+    """Columns: the right, down and front of the page that `points` (N, 3) were drawn on."""
+    spreads, directions = np.linalg.eigh(np.cov(points.T))
+    front = directions[:, 0]
+    if viewer is not None and (spreads[0] > FLAT**2 * spreads[2] or abs(front @ viewer[:, 2]) > 0.95):
+        up = viewer[:, 1]
+        front = viewer[:, 2] if spreads[0] > FLAT**2 * spreads[2] else front * np.sign(front @ viewer[:, 2])
+    else:
+        # As Blender's front, right and top views show it.
+        facing = np.abs(front).argmax()
+        front = front * np.sign(front[facing]) * (1, -1, 1)[facing]
+        up = np.eye(3)[1 if facing == 2 else 2]
+    right = np.cross(up, front)
+    right /= np.linalg.norm(right)
+    return np.stack([right, np.cross(right, front), front], axis=1)
+
+
+def _capture_strokes(context: Any, source: Any) -> Capture:
+    strokes = read_strokes(source, context.evaluated_depsgraph_get())
+    if not np.isfinite(strokes.points).all():
+        raise UserError(f'"{source.name}" has points that are not numbers.')
+    world_from_drawing = np.eye(4)
+    world_from_drawing[:3] = np.c_[_page_axes(strokes.points, _viewer(context)), strokes.points.mean(0)]
+    arrays = {
+        "points": transform(np.linalg.inv(world_from_drawing), strokes.points)[:, :2],
+        "offsets": np.r_[0, strokes.sizes.cumsum()],
+        "radii": strokes.radii,
+        "opacities": np.clip(strokes.opacities, 0, 1),
+    }
+    return Capture(arrays=arrays, world_from_drawing=world_from_drawing)

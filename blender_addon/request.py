@@ -1,0 +1,65 @@
+"""Gather the panel's settings into one request for the backend."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .axes import Array, transform
+from .capture import Capture, capture_image, capture_object, is_drawing
+from .errors import UserError
+from .preferences import flame_path
+from .settings import FACE
+
+
+@dataclass(frozen=True)
+class Request:
+    fields: dict[str, Any]
+    arrays: dict[str, Array]
+    world_from_drawing: Array | None  # none if the head goes to the cursor
+
+
+def chosen_drawing(context: Any) -> Any:
+    drawing = context.scene.sketchhead.drawing or context.active_object
+    if not is_drawing(drawing):
+        raise UserError("Choose a Grease Pencil object or an image empty as the drawing.")
+    return drawing
+
+
+def _pins(settings: Any, main: Capture) -> dict[str, Any]:
+    fields: dict[str, Any] = {"pins": {}}
+    if main.world_from_drawing is None:
+        return fields
+    drawing_from_world = np.linalg.inv(main.world_from_drawing)
+    for pin in settings.pins:
+        if pin.marker is None or not pin.marker.users_scene:
+            continue
+        matrix = pin.marker.matrix_world
+        place = transform(drawing_from_world, np.array(matrix.translation))[:2]
+        if pin.point == FACE:
+            radius = pin.marker.empty_display_size * matrix.median_scale * np.linalg.norm(drawing_from_world[0, :3])
+            fields["face"] = [*(place - radius), *(place + radius)]
+        else:
+            fields["pins"][pin.point] = place.tolist()
+    return fields
+
+
+def gather(context: Any) -> Request:
+    settings = context.scene.sketchhead
+    context.view_layer.update()
+    if settings.source == "OBJECT":
+        main = capture_object(context, chosen_drawing(context))
+    elif settings.image:
+        main = capture_image(settings.image)
+    else:
+        raise UserError("Open an image of a face first.")
+    views = [capture_object(context, view.drawing) for view in settings.views if view.drawing]
+    options = {name: getattr(settings, name) for name in ("faithfulness", "symmetric", "detail")}
+    fields = {
+        "sketches": [main.fields | {"head": settings.head} | _pins(settings, main), *(view.fields for view in views)],
+        "options": options | {"flame": flame_path(context)},
+    }
+    arrays = {
+        f"{n}.{name}": array for n, capture in enumerate([main, *views]) for name, array in capture.arrays.items()
+    }
+    return Request(fields, arrays, main.world_from_drawing if settings.placement == "DRAWING" else None)

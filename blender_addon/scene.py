@@ -1,0 +1,147 @@
+"""Put a head in the scene, or update the one that is there."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from . import armature, head_mesh, materials
+from .axes import BLENDER_FROM_HEAD, Array, transform
+from .backend import Message
+from .errors import UserError
+
+MARK = "sketchhead_format"  # on a head's mesh object: the version of what is stored there
+FORMAT = 1
+PLACED, LINED_UP = "sketchhead_placed", "sketchhead_lined_up"  # on its rig: where it was put, and how
+KINDS_OF_DATA = ("objects", "meshes", "armatures", "materials", "textures", "images")
+
+
+def selected_head(context: Any) -> Any:
+    """The selected head's mesh object. Selecting its rig will do."""
+    chosen = sorted(context.selected_objects, key=lambda candidate: candidate != context.active_object)
+    family = (
+        member
+        for candidate in chosen
+        for member in (candidate, *(candidate.children if candidate.type == "ARMATURE" else ()))
+    )
+    return next((member for member in family if member.type == "MESH" and MARK in member), None)
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """Remove whatever was made within, if it fails."""
+    before = {block.session_uid for kind in KINDS_OF_DATA for block in getattr(bpy.data, kind)}
+    try:
+        yield
+    except BaseException:
+        bpy.data.batch_remove(
+            [b for kind in KINDS_OF_DATA for b in getattr(bpy.data, kind) if b.session_uid not in before]
+        )
+        raise
+
+
+@contextmanager
+def object_mode(context: Any) -> Iterator[None]:
+    """Step out of the artist's mode, such as Draw, and back in."""
+    active = context.view_layer.objects.active
+    mode = active.mode if active else "OBJECT"
+    if mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        yield
+    finally:
+        if mode != "OBJECT":
+            context.view_layer.objects.active = active
+            bpy.ops.object.mode_set(mode=mode)
+
+
+def select_only(context: Any, chosen: Any) -> None:
+    for other in context.selected_objects:
+        other.select_set(False)
+    chosen.select_set(True)
+    context.view_layer.objects.active = chosen
+
+
+def _place_bones(context: Any, rig: Any, reply: Message) -> None:
+    hidden = rig.hide_get(), rig.hide_viewport
+    rig.hide_viewport = False
+    rig.hide_set(False)
+    select_only(context, rig)
+    bpy.ops.object.mode_set(mode="EDIT")
+    try:
+        armature.place_bones(rig, reply[0], reply[1]["joints"])
+    finally:
+        bpy.ops.object.mode_set(mode="OBJECT")
+        rig.hide_set(hidden[0])
+        rig.hide_viewport = hidden[1]
+
+
+def _lined_up(arrays: dict[str, Array], world_from_drawing: Array) -> Matrix:
+    """The head's matrix when it is just behind the drawing, so that the strokes stay in sight."""
+    drawing_from_head = np.r_[arrays["drawing_from_head"], [[0, 0, 0, 1]]]
+    depths = transform(drawing_from_head, arrays["neutral"])[:, 2]
+    drawing_from_head[2, 3] -= depths.max() + 0.03 * np.ptp(depths)
+    return Matrix((world_from_drawing @ drawing_from_head @ BLENDER_FROM_HEAD.T).tolist())
+
+
+def _position(context: Any, rig: Any, arrays: dict[str, Array], world_from_drawing: Array | None) -> None:
+    # A head that the artist has moved since stays where they put it.
+    if PLACED in rig and not np.allclose(np.ravel(rig.matrix_world), rig[PLACED], atol=1e-5):
+        return
+    if world_from_drawing is not None:
+        rig.matrix_world = _lined_up(arrays, world_from_drawing)
+    elif rig.get(LINED_UP, True):
+        rig.matrix_world = Matrix.Translation(context.scene.cursor.location)
+    context.view_layer.update()
+    rig[PLACED], rig[LINED_UP] = np.ravel(rig.matrix_world).tolist(), world_from_drawing is not None
+
+
+def _create(context: Any, reply: Message) -> Any:
+    fields, arrays = reply
+    rig = bpy.data.objects.new("Head Rig", bpy.data.armatures.new("Head Rig"))
+    head = bpy.data.objects.new("Head", head_mesh.new_mesh("Head", arrays))
+    rig.data.display_type = "STICK"
+    head.parent, head[MARK] = rig, FORMAT
+    head.modifiers.new("Armature", "ARMATURE").object = rig
+    head_mesh.add_weights(head, fields["joint_names"], arrays["skin_weights"])
+    for look in fields["materials"]:
+        head.data.materials.append(materials.new_material(look))
+    materials.add_detail_nodes(head.data.materials[0])
+    shown = context.view_layer.active_layer_collection.visible_get() and not context.collection.library
+    for member in (rig, head):
+        (context.collection if shown else context.scene.collection).objects.link(member)
+    return head
+
+
+def _rig_of(context: Any, head: Any, reply: Message) -> Any:
+    """The rig of a head that can be updated, both with data of their own."""
+    rig = head.find_armature()
+    if head[MARK] > FORMAT or head.library or head.data.library:
+        raise UserError(f'"{head.name}" is linked, or from a newer SketchHead. Deselect it to make a new head.')
+    if not head_mesh.has_topology(head.data, reply[1]):
+        raise UserError(f'"{head.name}" no longer has the generated faces. Deselect it to make a new head.')
+    if rig is None or rig.name not in context.view_layer.objects or armature.LOOK not in rig.data.bones:
+        raise UserError(f'"{head.name}" no longer has its rig. Deselect it to make a new head.')
+    for member in (head, rig):
+        if member.data.users > 1:
+            member.data = member.data.copy()
+    return rig
+
+
+def apply(context: Any, reply: Message, head: Any, world_from_drawing: Array | None) -> None:
+    """Update `head`, or make one if it is None."""
+    fields, arrays = reply
+    with all_or_nothing(), object_mode(context):
+        is_new = head is None
+        head = head or _create(context, reply)
+        rig = _rig_of(context, head, reply)
+        _place_bones(context, rig, reply)
+        if is_new:
+            armature.aim_eyes(rig)
+        head_mesh.set_shape(head, fields["shape_key_names"], arrays)
+        materials.set_detail(head, fields, arrays)
+        _position(context, rig, arrays, world_from_drawing)
+        select_only(context, head)

@@ -1,0 +1,24 @@
+"""Binary PLY meshes. The format has no seams, so UVs are left out and the quads stay joined."""
+
+import numpy as np
+
+from sketchhead_export.mesh import Mesh
+
+
+def encode_ply(mesh: Mesh) -> bytes:
+    properties = [f"float {name}" for name in ("x", "y", "z", "nx", "ny", "nz")]
+    columns = [np.c_[mesh.vertices, mesh.normals].astype("<f4", order="C").view(np.uint8)]
+    if mesh.materials:
+        properties += [f"uchar {name}" for name in ("red", "green", "blue")]
+        # Where parts meet, a vertex takes the colour of the one listed first.
+        first = np.full(len(mesh.vertices), len(mesh.materials) - 1)
+        np.minimum.at(first, mesh.quads, mesh.quad_materials[:, None])
+        columns.append(np.rint(255 * np.array([m.colour for m in mesh.materials]))[first].astype(np.uint8))
+    sides = (4 - mesh.is_triangle).astype(np.uint8)[:, None]
+    faces = np.c_[sides, mesh.quads.astype("<i4", order="C").view(np.uint8)][np.arange(17) <= 4 * sides]
+    header = [
+        "ply", "format binary_little_endian 1.0", f"element vertex {len(mesh.vertices)}",
+        *(f"property {entry}" for entry in properties),
+        f"element face {len(mesh.quads)}", "property list uchar int vertex_indices", "end_header\n",
+    ]  # fmt: skip
+    return "\n".join(header).encode() + np.hstack(columns).tobytes() + faces.tobytes()

@@ -1,0 +1,54 @@
+"""Write a network as ONNX, and read its weights back to go on training."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+from torch import Tensor, nn
+
+HALF = ".half"
+SMALLEST_HALVED = 2048  # values; normalisation statistics keep their precision
+
+
+class _Outputs(nn.Module):
+    def __init__(self, network: nn.Module, names: Sequence[str]) -> None:
+        super().__init__()
+        self.network, self.names = network, names
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, ...]:
+        result = self.network(pictures)
+        return tuple(getattr(result, name) for name in self.names)
+
+
+def to_onnx(network: nn.Module, example: Tensor, outputs: Sequence[str]) -> bytes:
+    """Weights are stored in half precision under their own names; ONNX Runtime widens them on loading."""
+    free = torch.export.Dim.DYNAMIC
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            _Outputs(network, outputs).cpu().eval(), (example,), input_names=["ink"], output_names=list(outputs),
+            dynamic_shapes=[{0: free, 2: free, 3: free}], opset_version=18, optimize=False, verbose=False,
+        )  # fmt: skip
+    assert program is not None
+    model = program.model_proto
+    # These hold the source code's paths on the machine that exported it.
+    for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.initializer):
+        del part.metadata_props[:]
+    del model.graph.value_info[:]
+    for weight in model.graph.initializer:
+        values, name = numpy_helper.to_array(weight), weight.name
+        if values.size >= SMALLEST_HALVED:
+            weight.CopyFrom(numpy_helper.from_array(values.astype(np.float16), name + HALF))
+            model.graph.node.insert(0, helper.make_node("Cast", [name + HALF], [name], to=onnx.TensorProto.FLOAT))
+    return model.SerializeToString()
+
+
+def load_weights(network: nn.Module, content: bytes) -> None:
+    """The reverse of `to_onnx`. Parts that the outputs did not need stay as they are."""
+    weights = {
+        weight.name.removeprefix("network.").removesuffix(HALF): torch.tensor(numpy_helper.to_array(weight))
+        for weight in onnx.load_from_string(content).graph.initializer
+    }
+    network.load_state_dict(network.state_dict() | weights)

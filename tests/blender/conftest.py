@@ -1,0 +1,82 @@
+"""Runs in Blender's module, started by tests/test_addon.py."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+EXPECTED = Path(os.environ["SKETCHHEAD_EXPECTED"])
+PACKAGE = "bl_ext.user_default.sketchhead"
+
+
+@pytest.fixture(scope="session")
+def addon():
+    bpy.ops.extensions.package_install_files(
+        filepath=os.environ["SKETCHHEAD_ZIP"], repo="user_default", enable_on_install=True
+    )
+    yield sys.modules[PACKAGE]
+    bpy.ops.preferences.addon_disable(module=PACKAGE)
+
+
+@pytest.fixture(autouse=True)
+def settings(addon):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    return bpy.context.scene.sketchhead
+
+
+def page_to_front(points):
+    """Example pixels as centimetres in the plane of Blender's front view."""
+    x, y = np.transpose(points)
+    return np.stack([x - 200, 0 * x, 240 - y], axis=-1) / 100
+
+
+def add_strokes(sketch, lines, name="Lines"):
+    layer = sketch.data.layers.new(name)
+    drawing = layer.frames.new(1).drawing
+    drawing.add_strokes([len(line) for line in lines])
+    drawing.attributes["position"].data.foreach_set("vector", page_to_front(np.concatenate(lines)).ravel())
+    return layer
+
+
+def draw(lines=None):
+    bpy.ops.object.grease_pencil_add(type="EMPTY")
+    sketch = bpy.context.active_object
+    add_strokes(sketch, lines or json.loads((EXAMPLES / "old_man_strokes.json").read_text()))
+    return sketch
+
+
+def generate():
+    assert bpy.ops.sketchhead.generate() == {"FINISHED"}
+    return next(chosen for chosen in bpy.context.selected_objects if chosen.type == "MESH")
+
+
+def coordinates(points):
+    values = np.empty((len(points), 3), np.float32)
+    points.foreach_get("co", values.ravel())
+    return values
+
+
+def in_world(head):
+    bpy.context.view_layer.update()
+    matrix = np.array(head.matrix_world)
+    return (
+        coordinates(head.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices) @ matrix[:3, :3].T
+        + matrix[:3, 3]
+    )
+
+
+def eyes_of(head):
+    bpy.context.view_layer.update()
+    rig = head.parent
+    return np.array([rig.matrix_world @ rig.data.bones[name].head_local for name in ("eye.R", "eye.L")])
+
+
+def census():
+    return [
+        len(getattr(bpy.data, kind)) for kind in ("objects", "meshes", "armatures", "materials", "images", "textures")
+    ]

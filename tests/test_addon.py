@@ -1,0 +1,61 @@
+"""Build the zip, and run tests/blender in a clean Blender profile that has only the zip."""
+
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from conftest import ROOT
+from sketchhead import save
+from sketchhead.head.flame import skin
+from sketchhead.rotation import from_axis_angle
+
+BLENDER = os.environ.get("SKETCHHEAD_BLENDER_PYTHON")
+pytestmark = pytest.mark.skipif(not BLENDER, reason="needs SKETCHHEAD_BLENDER_PYTHON, which check.py sets")
+
+
+@pytest.fixture(scope="module")
+def built_zip(tmp_path_factory):
+    version = subprocess.check_output([BLENDER, "-c", "import sys; print(*sys.version_info[:2], sep='.')"], text=True)
+    command = [
+        sys.executable,
+        ROOT / "build.py",
+        "--python",
+        version.strip(),
+        "--output",
+        tmp_path_factory.mktemp("dist"),
+    ]
+    return Path(subprocess.check_output(command, text=True).splitlines()[-1])
+
+
+def test_the_zip_holds_the_backend_but_not_numpy_or_torch(built_zip):
+    wheels = {Path(name).name.split("-")[0] for name in zipfile.ZipFile(built_zip).namelist() if name.endswith(".whl")}
+    assert {"sketchhead", "onnxruntime", "numba"} <= wheels
+    assert not {"numpy", "torch", "scipy"} & wheels
+    assert built_zip.stat().st_size < 250e6
+
+
+def test_inside_blender(built_zip, heads, tmp_path):
+    head, pose = heads["old_man"], np.random.default_rng(0).normal(0, 0.25, (1, 5, 3))
+    posed = skin(head.vertices[None], head.joints[None], from_axis_angle(pose), head.model.flame.skin_weights)
+    np.savez(
+        tmp_path / "expected.npz", drawn=head.vertices, pose=pose[0], posed=posed[0], smiley=heads["smiley"].vertices
+    )
+    for kind in ("glb", "obj"):
+        save(heads["smiley"], tmp_path / f"smiley.{kind}")
+    variables = {
+        "BLENDER_USER_RESOURCES": str(tmp_path / "Художник's profile"),
+        "SKETCHHEAD_ZIP": str(built_zip),
+        "SKETCHHEAD_EXPECTED": str(tmp_path),
+    }
+    folder = ROOT / "tests/blender"
+    command = [BLENDER, "-m", "pytest", "-q", "--confcutdir", folder, "-p", "no:cacheprovider", folder]
+    result = subprocess.run(
+        command, env=os.environ | variables, cwd=tmp_path, capture_output=True, text=True, timeout=900
+    )
+    assert result.returncode == 0, result.stdout[-8000:] + result.stderr[-2000:]
+    assert " passed" in result.stdout
