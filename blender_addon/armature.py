@@ -22,7 +22,7 @@ def place_bones(rig: Any, fields: dict[str, Any], joints: Array) -> None:
     heads[LOOK] = np.mean([heads[eye] for eye in EYES], axis=0) + LOOK_DISTANCE * FORWARD
     heads |= {target: heads[eye] + LOOK_DISTANCE * FORWARD for eye, target in EYES.items()}
     parents |= {LOOK: "neck"} | dict.fromkeys(EYES.values(), LOOK)
-    tails = TAILS | {"root": heads["neck"] - heads["root"], LOOK: 0.04 * UP}
+    tails = TAILS | {"root": heads["neck"] - heads["root"], LOOK: 0.06 * FORWARD}
     bones = rig.data.edit_bones
     for name, head in heads.items():
         if (bone := bones.get(name)) is None:

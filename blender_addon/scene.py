@@ -137,7 +137,7 @@ def apply(context: Any, reply: Message, head: Any, world_from_drawing: Array | N
     with all_or_nothing(), object_mode(context):
         is_new = head is None
         head = head or _create(context, reply)
-        rig = _rig_of(context, head, reply)
+        rig = head.parent if is_new else _rig_of(context, head, reply)
         _place_bones(context, rig, reply)
         if is_new:
             armature.aim_eyes(rig)

@@ -10,6 +10,7 @@ from sketchhead.errors import NoFaceError, TooLargeError, UnreadableError
 from sketchhead.fit.basis import points_in_view
 from sketchhead.fit.follow import follow_strokes
 from sketchhead.fit.rough import fit_model
+from sketchhead.fit.tame import tame
 from sketchhead.fit.view import View
 from sketchhead.flame_file.adopt import load_flame
 from sketchhead.head import landmarks
@@ -58,6 +59,7 @@ def head_model(options: Options) -> HeadModel:
 
 def build_head(views: list[View], options: Options) -> Head:
     model = head_model(options)
+    views = [tame(view, options.faithfulness) for view in views]
     fit = fit_model(model, views)
     fit = follow_strokes(model, fit, views, options)
     neutral, shape_keys = make_sound(model, fit.neutral)

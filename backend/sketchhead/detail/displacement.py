@@ -32,7 +32,7 @@ def _from_view(model: HeadModel, drawn: Array, normals: Array, camera: Cameras, 
     in_sight = rasterise(small, triangulate(model.outer_quads), DEPTH_MAP, DEPTH_MAP).sees(small, 2.5)
     # Strokes near the outline would be smeared across the side of the head.
     seen = in_sight * smoothstep(0.3, 0.6, normals @ camera.rotation[2])
-    bare = smoothstep(0.6, 0.25, view.sighting.regions_at(on_page[:, :2])[:, 1])
+    bare = smoothstep(0.85, 0.45, view.sighting.regions_at(on_page[:, :2])[:, 1])
     baked = texels(model).bake(np.c_[pixels[:, :2], seen, bare * model.regions["creases"]])
     x, y, weight, allowed = cv2.split(baked)
     return cv2.remap(heights, x, y, cv2.INTER_CUBIC) * allowed, weight

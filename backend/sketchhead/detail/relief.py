@@ -13,6 +13,8 @@ from sketchhead.sketch.runtime import Session, open_network
 
 FILE = "detail.onnx"
 SIZE = 192  # pixels across the face: about a millimetre each
+FAINTEST, CLEAR = 0.05, 0.55  # millimetres, as the network gives them
+DEEPEST = 0.0014  # metres
 _OPEN_LINES = (landmarks.JAW, landmarks.RIGHT_BROW, landmarks.LEFT_BROW, np.array([70, 31, 32, 33, 34, 35, 71]))
 _CLOSED_LINES = (landmarks.RIGHT_EYE, landmarks.LEFT_EYE, slice(48, 60), landmarks.INNER_LIPS)
 
@@ -44,4 +46,6 @@ def _session() -> Session:
 
 def read_relief(ink: Array, points: Array) -> Array:
     """Height in metres (SIZE, SIZE) for a face's `ink`, with the fitted `points` in its pixels."""
-    return _session().run(["relief"], {"ink": np.stack([ink, guide(points)])[None]})[0][0, 0] / 1000
+    height = _session().run(["relief"], {"ink": np.stack([ink, guide(points)])[None]})[0][0, 0]
+    # Where the network is unsure it answers faintly: drop the faintest, and give the rest their full depth.
+    return np.sign(height) * DEEPEST * np.tanh(np.maximum(np.abs(height) - FAINTEST, 0) / CLEAR)

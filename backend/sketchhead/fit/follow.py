@@ -5,6 +5,7 @@ that what a real head could do is done by identity and only the rest by bending.
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -16,16 +17,43 @@ from sketchhead.fit.solve import Cameras
 from sketchhead.fit.view import View
 from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
+from sketchhead.head.caricature import caricature_modes, cartoon_offsets
 from sketchhead.head.flame import blend
 from sketchhead.head.model import HeadModel
 from sketchhead.options import Options
 
-MOST_BENDING = 4.0  # standard deviations of the warp fields, at full faithfulness
+# At the default faithfulness, for a drawing that is true to life and for one that is wholly stylised.
+ODDNESS, CARICATURE, BENDING = (0.26, 0.7), (0.15, 1.5), (0.35, 1.0)
+YIELD = 0.85  # the share of its freedom that identity gives up in the second
 LOPSIDED = 0.4  # how readily the two sides differ, against moving together
-LINE_SIGMA = 0.6  # view pixels
+LINE_SIGMA = 0.7  # view pixels
 CAMERA_SIGMA = np.array([0.02, 0.02, 0.02, 0.03, 5, 5])
 # How far to look for ink in each round, in the encoder's expected errors. The first uses no ink.
 SEARCHES = (0, 1.5, 0.7)
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """Standard deviations of each way in which the head may change."""
+
+    start: Array  # (V, 3) the head that they are measured from
+    identity: float
+    caricature: float
+    bending: float
+    lopsided: float  # as a share of `bending`
+
+    @classmethod
+    def of(cls, model: HeadModel, fit: Fit, options: Options) -> "Freedom":
+        """A drawing that strained identity is stylised, and identity would give it a strange profile."""
+        stylised = float(np.clip((fit.oddness - ODDNESS[0]) / (ODDNESS[1] - ODDNESS[0]), 0, 1))
+        licence = options.faithfulness / Options.faithfulness
+        return cls(
+            start=model.flame.template + np.float32(stylised * min(licence, 1)) * cartoon_offsets(model),
+            identity=1 - YIELD * stylised,
+            caricature=licence * np.interp(stylised, (0, 1), CARICATURE),
+            bending=licence**2 * np.interp(stylised, (0, 1), BENDING),
+            lopsided=0 if options.symmetric else LOPSIDED,
+        )
 
 
 @dataclass(frozen=True)
@@ -70,7 +98,14 @@ def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: 
     )
 
 
-def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], bending: float, lopsided: float) -> Fit:
+@cache
+def _modes(model: HeadModel) -> Array:
+    """Identity and caricature modes as (V, 3 * K), which is quick to read at a few vertices."""
+    modes = np.r_[model.flame.identity, caricature_modes(model)]
+    return np.ascontiguousarray(modes.transpose(1, 2, 0)).reshape(modes.shape[1], -1)
+
+
+def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom: Freedom) -> Fit:
     anchors = Anchors.join([pull.anchors for pull in pulls])
     # How each pull's distance changes as its place moves in x, y and z, and as its camera moves.
     ways = np.concatenate([p.directions @ camera.linear for p, camera in zip(pulls, fit.cameras, strict=True)])
@@ -78,38 +113,35 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], bending:
     owner = np.repeat(np.arange(len(pulls)), [len(pull.sigma) for pull in pulls])
     for n, (pull, camera) in enumerate(zip(pulls, fit.cameras, strict=True)):
         by_camera[owner == n, n] = np.einsum("ni,nik->nk", pull.directions, camera.derivatives(pull.anchors.on(drawn)))
-    by_mode = (ways[:, None] @ anchors.on(model.identity_by_vertex).reshape(len(ways), 3, -1))[:, 0]
-    linear = np.c_[by_mode, (by_camera * CAMERA_SIGMA).reshape(len(ways), -1)]
+    by_mode = (ways[:, None] @ anchors.on(_modes(model)).reshape(len(ways), 3, -1))[:, 0]
+    mode_sigma = np.where(np.arange(by_mode.shape[1]) < len(model.flame.identity), freedom.identity, freedom.caricature)
+    linear = np.c_[by_mode * mode_sigma, (by_camera * CAMERA_SIGMA).reshape(len(ways), -1)]
 
     # A symmetric deformation has odd fields in x, and even ones in y and z.
-    variances = np.square(bending * np.array([[lopsided, 1, 1], [1, lopsided, lopsided]]))
-    fields = anchors.on(model.warps.reshape(len(model.warps), -1)).reshape(len(ways), 2, -1).astype(float)
+    variances = np.square(freedom.bending * np.where([[0, 1, 1], [1, 0, 0]], 1, freedom.lopsided))
+    warps = model.warps.reshape(len(model.warps), -1)
+    fields = anchors.on(warps).reshape(len(ways), 2, -1).astype(float)
     kernel = linear @ linear.T
     for parity in range(2):
         kernel += (fields[:, parity] @ fields[:, parity].T) * ((ways * variances[parity]) @ ways.T)
     kernel[np.diag_indices(len(ways))] += np.concatenate([pull.sigma for pull in pulls]) ** 2
 
-    # Each round starts again from the template, so the prior weighs the whole change.
-    so_far = (anchors.on(fit.neutral - model.flame.template) * ways).sum(1)
+    # Each round starts afresh, so the prior weighs the whole change.
+    so_far = (anchors.on(fit.neutral - freedom.start) * ways).sum(1)
     forces = np.linalg.solve(kernel, np.concatenate([pull.distances for pull in pulls]) + so_far)
-    shape, steps = np.split(forces @ linear, [by_mode.shape[1]])
-    amounts = np.concatenate(
-        [fields[:, parity].T @ (forces[:, None] * ways) * variances[parity] for parity in range(2)]
-    )
-    neutral = model.flame.neutral(shape.astype(np.float32))
-    neutral += model.warps.reshape(len(neutral), -1) @ amounts.astype(np.float32)
-    cameras = [
-        camera.moved(step * CAMERA_SIGMA) for camera, step in zip(fit.cameras, steps.reshape(-1, 6), strict=True)
-    ]
-    return replace(fit, neutral=neutral, cameras=cameras)
+    shape, steps = np.split(forces @ linear, [len(mode_sigma)])
+    amounts = np.concatenate([fields[:, n].T @ (forces[:, None] * ways) * variances[n] for n in range(2)])
+    change = (_modes(model).reshape(-1, len(shape)) @ (shape * mode_sigma).astype(np.float32)).reshape(-1, 3)
+    change += warps @ amounts.astype(np.float32)
+    steps = steps.reshape(-1, 6) * CAMERA_SIGMA
+    cameras = [camera.moved(step) for camera, step in zip(fit.cameras, steps, strict=True)]
+    return replace(fit, neutral=freedom.start + change, cameras=cameras)
 
 
 def follow_strokes(model: HeadModel, fit: Fit, views: list[View], options: Options) -> Fit:
-    expression = blend(fit.expression, model.flame.expression)
+    expression, freedom = blend(fit.expression, model.flame.expression), Freedom.of(model, fit, options)
     for search in SEARCHES:
         drawn = fit.neutral + expression
         pulls = [_pulls(model, drawn, camera, view, search) for camera, view in zip(fit.cameras, views, strict=True)]
-        fit = _bend(
-            model, fit, drawn, pulls, MOST_BENDING * options.faithfulness**2, 0 if options.symmetric else LOPSIDED
-        )
+        fit = _bend(model, fit, drawn, pulls, freedom)
     return fit

@@ -15,16 +15,17 @@ from sketchhead.head.flame import ROOT
 from sketchhead.head.model import SIDES, HeadModel
 from sketchhead.render.raster import rasterise
 
-# Which samples of each feature curve are followed, and how often an artist draws that line.
-CURVES = {
-    **{f"{side}_upper_lid": (slice(1, 12, 2), 1.0) for side in SIDES},
-    **{f"{side}_lower_lid": (slice(3, 10, 3), 0.4) for side in SIDES},
-    **{f"{side}_nose_wing": (slice(3, 10, 3), 0.5) for side in SIDES},
-    **{f"{side}_ear_rim": (slice(1, 12, 2), 0.3) for side in SIDES},
-    "inner_upper_lip": (slice(2, 19, 2), 1.0),
-    "inner_lower_lip": (slice(4, 17, 3), 0.7),
-    "outer_upper_lip": (slice(4, 17, 2), 0.3),
-    "outer_lower_lip": (slice(4, 17, 3), 0.3),
+# For each feature curve: the samples that are followed, how often an artist draws that line, and
+# the neighbour whose ink it must leave alone.
+CURVES: dict[str, tuple[slice, float, str | None]] = {
+    **{f"{side}_upper_lid": (slice(1, 12, 2), 1.0, f"{side}_lower_lid") for side in SIDES},
+    **{f"{side}_lower_lid": (slice(3, 10, 3), 0.4, f"{side}_upper_lid") for side in SIDES},
+    **{f"{side}_nose_wing": (slice(3, 10, 3), 0.5, None) for side in SIDES},
+    **{f"{side}_ear_rim": (slice(1, 12, 2), 0.3, f"{side}_ear_bowl") for side in SIDES},
+    "inner_upper_lip": (slice(2, 19, 2), 1.0, None),
+    "inner_lower_lip": (slice(4, 17, 3), 0.7, None),
+    "outer_upper_lip": (slice(4, 17, 2), 0.3, "inner_upper_lip"),
+    "outer_lower_lip": (slice(4, 17, 3), 0.3, "inner_lower_lip"),
 }
 OUTLINE_SPACING = 7  # view pixels between samples of the silhouette
 DEPTH_MAP = 128  # pixels across the picture that tells what is hidden
@@ -38,13 +39,15 @@ class Lines:
     anchors: Anchors  # (N,)
     normals: Array  # (N, 2) across each line, in the picture
     odds: Array  # (N,) that it is drawn
+    neighbours: Array  # (N,) signed pixels along the normal to another line, or infinity
 
 
 def _across(tangents: Array) -> Array:
     return unit(tangents[:, ::-1] * (1, -1))
 
 
-def _silhouette(model: HeadModel, pixels: Array) -> Lines:
+def _silhouette(model: HeadModel, pixels: Array) -> tuple[Anchors, Array]:
+    """The middle of each edge where the skin turns away, and its normal in the picture."""
     edges, beside = model.outer_edges
     a, b, c, d = (pixels[:, :2].take(corner, axis=0) for corner in model.outer_quads.T)
     (ax, ay), (bx, by) = (c - a).T, (d - b).T
@@ -52,9 +55,9 @@ def _silhouette(model: HeadModel, pixels: Array) -> Lines:
     edges = edges[facing[beside[:, 0]] != facing[beside[:, 1]]]
     edges = edges[model.flame.skin_weights[edges[:, 0], ROOT] < 0.15]
     lids = model.regions["left_lid_hug"] + model.regions["right_lid_hug"]
-    edges = edges[lids[edges[:, 0]] == 0]
+    edges = edges[(lids + model.regions["ears"])[edges[:, 0]] == 0]
     anchors = Anchors(edges[:, [0, 1, 0]], np.tile(np.array([0.5, 0.5, 0], np.float32), (len(edges), 1)))
-    return Lines(anchors, _across(pixels[edges[:, 1], :2] - pixels[edges[:, 0], :2]), np.ones(len(edges)))
+    return anchors, _across(pixels[edges[:, 1], :2] - pixels[edges[:, 0], :2])
 
 
 def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, jaw: Anchors, view: View) -> Lines:
@@ -70,35 +73,35 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, jaw: Anchors
         x, y = np.clip(np.rint(places[:, :2] * shrink), 0, DEPTH_MAP - 1).astype(int).T
         return places[:, 2] - farthest[y, x] / shrink, places[:, :2]
 
-    outline = _silhouette(model, pixels)
-    step, places = behind(outline.anchors)
+    outline, normals = _silhouette(model, pixels)
+    step, places = behind(outline)
     # Small folds inside the face have an outline too, but nobody draws it.
     clear = np.flatnonzero(step > 0.012 * camera.scale)
     cells = np.rint(places[clear] / OUTLINE_SPACING) @ (1, SIZE)
     chosen = clear[np.unique(cells, return_index=True)[1]]
-    parts = [Lines(outline.anchors[chosen], outline.normals[chosen], outline.odds[chosen])]
+    anchors, columns = [outline[chosen]], [(normals[chosen], np.ones(len(chosen)), np.full(len(chosen), np.inf))]
 
-    turned = abs(camera.rotation[0, 2]) > 0.3
-    for curve, samples, odds in [(jaw, slice(2, 15), 0.3 if turned else 1.0)] + [
-        (model.anchors[name], *how) for name, how in CURVES.items()
-    ]:
+    jaw_line = (slice(2, 15), 0.3 if abs(camera.rotation[0, 2]) > 0.3 else 1.0, None)
+    for curve, (samples, odds, neighbour) in [(jaw, jaw_line), *((model.anchors[n], how) for n, how in CURVES.items())]:
         step, places = behind(curve)
         seen = np.arange(len(curve))[samples]
         seen = seen[step[seen] > -0.002 * camera.scale]
-        parts.append(Lines(curve[seen], _across(np.gradient(places, axis=0)[seen]), np.full(len(seen), odds)))
+        normals, gaps = _across(places[seen + 1] - places[seen - 1]), np.full(len(seen), np.inf)
+        if neighbour:
+            gaps = ((model.anchors[neighbour][seen].on(pixels)[:, :2] - places[seen]) * normals).sum(1)
+        anchors.append(curve[seen])
+        columns.append((normals, np.full(len(seen), odds), gaps))
 
-    anchors = Anchors.join([part.anchors for part in parts])
-    odds = np.concatenate([part.odds for part in parts])
-    return Lines(
-        anchors, np.concatenate([part.normals for part in parts]), odds * _bare(view, anchors.on(pixels)[:, :2])
-    )
+    joined, (normals, chances, gaps) = Anchors.join(anchors), map(np.concatenate, zip(*columns, strict=True))
+    return Lines(joined, normals, chances * _bare(view, joined.on(pixels)[:, :2]), gaps)
 
 
 def _bare(view: View, places: Array) -> Array:
     """Hair ends at the jaw in many drawings, but it hides the skull and ears that it lies on."""
     below_eyes = places[:, 1] > view.points[landmarks.EYES, 1].mean() - 0.04 * SIZE
     limit = np.where(below_eyes, 0.9, 0.45)
-    return np.clip(2 * (1 - view.covered(places) / limit), 0, 1)
+    hidden = np.where(below_eyes | view.skull_is_drawn, view.covered(places), 1)
+    return np.clip(2 * (1 - hidden / limit), 0, 1)
 
 
 def nearest_ink(ink: Array, places: Array, lines: Lines, sigma: Array) -> tuple[Array, Array]:
@@ -119,6 +122,8 @@ def nearest_ink(ink: Array, places: Array, lines: Lines, sigma: Array) -> tuple[
     strength = 0.7 * ridges.min(1) + 0.3 * ridges.mean(1)
     strength /= max(np.percentile(strength.max(1), 75), 0.02)
     likelihood = strength**1.5 * np.exp(-0.5 * np.square(REACH / sigma[:, None]))
+    gaps = lines.neighbours[:, None]
+    likelihood *= (np.sign(gaps) * REACH < 0.5 * np.abs(gaps)) | (np.abs(gaps) < 2)
     best = likelihood.argmax(1)
     near_best = np.abs(REACH - REACH[best, None]) <= 2
     own = (likelihood * near_best).sum(1)

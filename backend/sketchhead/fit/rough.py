@@ -20,6 +20,7 @@ NECK_SLACK = 25.0  # view pixels: a drawn neck bends, but the head is delivered 
 class Fit:
     neutral: Array  # (V, 3)
     expression: Array  # (52,)
+    oddness: float  # how far identity had to go, against a typical real head
     cameras: list[Cameras]  # one for each view, to its pixels
 
 
@@ -48,4 +49,4 @@ def fit_model(model: HeadModel, views: list[View]) -> Fit:
     found, cameras = fit_points(*_terms(model), evidence)
     shape, expression = np.split(found[0].astype(np.float32), [modes])
     each = [Cameras(cameras.rotation[0, n], cameras.scale[0, n, ...], cameras.shift[0, n]) for n in range(len(views))]
-    return Fit(model.flame.neutral(shape), expression, each)
+    return Fit(model.flame.neutral(shape), expression, float(np.sqrt(np.square(shape).mean())), each)

@@ -4,16 +4,20 @@ B counts heads, N the views of each, P the encoder's points and K the model's co
 """
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from sketchhead.arrays import Array, array_namespace, constant, identity, indices
 from sketchhead.fit.basis import PointBasis, rows_in_view
 from sketchhead.fit.prior import Prior
 from sketchhead.rotation import GENERATORS, from_axis_angle
 
-STEPS = 7
+STEPS = 5
 OUTLIER_SIGMAS = 3.0
 TURN_SIGMA = 0.05  # radians that a view may stray from the encoder's estimate
 WALL = 1e5  # stiffness that keeps expressions between 0 and 1
+MOTIONS = np.hstack([*GENERATORS, np.eye(3)])  # three turns and a change of scale, side by side
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Cameras:
     scale: Array  # (...,) pixels to a metre
     shift: Array  # (..., 2)
 
-    @property
+    @cached_property
     def linear(self) -> Array:
         """(..., 2, 3)"""
         return self.rotation[..., :2, :] * self.scale[..., None, None] * constant([[1], [-1]], self.scale)
@@ -35,10 +39,10 @@ class Cameras:
     def derivatives(self, points: Array) -> Array:
         """How the pixels of `points` (..., P, 3) change, (..., P, 2, 6), with each part of a `step`."""
         xp = array_namespace(points)
-        motions = xp.concat([constant(GENERATORS, points), identity(3, points)[None, ...]], axis=0)
-        turning = [points @ xp.matrix_transpose(self.linear @ motions[k, ...]) for k in range(4)]
-        sliding = xp.broadcast_to(identity(2, points), (*points.shape[:-1], 2, 2))
-        return xp.concat([xp.stack(turning, axis=-1), sliding], axis=-1)
+        *batch, count, _ = points.shape
+        motions = xp.reshape(self.linear @ constant(MOTIONS, points), (*batch, 8, 3))
+        turning = xp.reshape(points @ xp.matrix_transpose(motions), (*batch, count, 2, 4))
+        return xp.concat([turning, xp.broadcast_to(identity(2, points), (*batch, count, 2, 2))], axis=-1)
 
     def moved(self, step: Array) -> "Cameras":
         """After `step` (..., 6): a turn of the head, log scale, and shift."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
+import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
@@ -18,7 +18,21 @@ PIN_SIGMA = 0.05
 # The encoder's errors go together from point to point, so each counts for less than it claims.
 CAUTION = np.full(landmarks.COUNT, 1.3)
 CAUTION[landmarks.BROWS] = 3  # hair, which the mesh has no edge for
-CAUTION[landmarks.MIDLINE] = CAUTION[landmarks.SPREAD] = 2
+CAUTION[landmarks.EARS] = CAUTION[landmarks.MIDLINE] = CAUTION[landmarks.SPREAD] = 2
+# An outline or ear that was left out is still given a place, but that is a guess. This is the error
+# to expect for each pixel between a point and the nearest ink.
+GUESSING = 1.5
+
+
+def _blankness(ink: Array, points: Array) -> Array:
+    """How far (160,) each point is from any ink, beyond the encoder's own error."""
+    distances = cv2.distanceTransform((ink < 0.15).astype(np.uint8), cv2.DIST_L2, 3)
+    x, y = np.clip(np.rint(points), 0, SIZE - 1).astype(int).T
+    blank = np.clip(distances[y, x] - 3, 0, 20)
+    # Guesses at a missing nose or lip are kept: they hold it in shape while a wide mouth pulls at it.
+    blank[landmarks.JAW.stop : landmarks.EARS.start] = 0
+    blank[landmarks.EARS.stop :] = np.median(blank[landmarks.JAW])
+    return blank
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +41,21 @@ class View:
 
     sighting: Sighting
     page_from_view: Array  # (2, 3)
+    ink: Array  # (SIZE, SIZE)
     points: Array  # (160, 2)
     sigma: Array  # (160, 2)
     pinned: Array  # (160,)
     rotation: Array  # (3, 3)
+    skull_is_drawn: bool = True
 
     @classmethod
     def of(cls, sighting: Sighting, pins: Mapping[int, tuple[float, float]]) -> "View":
         """`pins` give some points their place in page pixels."""
         frame = sighting.frame
-        points, sigma = sighting.points.copy(), sighting.spread * CAUTION[:, None] * SIZE / frame.size
+        page_from_view = frame.page_from_crop(SIZE)
+        ink, points = sighting.page.ink(page_from_view, SIZE, SIZE), sighting.points.copy()
+        sigma = sighting.spread * CAUTION[:, None] * SIZE / frame.size
+        sigma = np.hypot(sigma, GUESSING * _blankness(ink, transform(invert(page_from_view), points))[:, None])
         pinned = np.isin(np.arange(landmarks.COUNT), list(pins))
         for index, place in pins.items():
             # The encoder was wrong here, so it is no more to be trusted nearby.
@@ -46,13 +65,8 @@ class View:
             sigma = np.hypot(sigma, doubt[:, None] * SIZE / frame.size)
             points[index] = place
         sigma[pinned] = PIN_SIGMA
-        page_from_view = frame.page_from_crop(SIZE)
         rotation = from_degrees(0, 0, np.degrees(frame.roll)) @ sighting.rotation
-        return cls(sighting, page_from_view, transform(invert(page_from_view), points), sigma, pinned, rotation)
-
-    @cached_property
-    def ink(self) -> Array:
-        return self.sighting.page.ink(self.page_from_view, SIZE, SIZE)
+        return cls(sighting, page_from_view, ink, transform(invert(page_from_view), points), sigma, pinned, rotation)
 
     def page_from_head(self, camera: Cameras) -> Array:
         """The map (3, 4) to the page's pixels, and to depth towards the viewer in the same unit."""

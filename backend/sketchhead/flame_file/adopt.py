@@ -14,7 +14,7 @@ from sketchhead.arrays import Array
 from sketchhead.errors import UnreadableError
 from sketchhead.flame_file.read import read_flame
 from sketchhead.flame_file.register import register
-from sketchhead.flame_file.surface import barycentric, closest, nearest
+from sketchhead.flame_file.surface import closest, nearest
 from sketchhead.geometry import quad_edges, triangles_as_quads, triangulate, unit, vertex_normals
 from sketchhead.head import interior, landmarks
 from sketchhead.head.anchors import Anchors
@@ -22,6 +22,7 @@ from sketchhead.head.flame import LEFT_EYE, Flame
 from sketchhead.head.model import MATERIALS, HeadModel, default_model
 
 WORST_FIT = 0.003  # metres between the two faces, on average
+UV_PER_METRE = 1.0
 SKIN, MOUTH = MATERIALS.index("skin"), MATERIALS.index("mouth")
 
 
@@ -36,8 +37,15 @@ def _load(path: Path, _changed_at: int) -> HeadModel:
 
 def _without_eyeballs(flame: Flame, triangles: Array) -> tuple[Flame, Array]:
     kept = flame.skin_weights[:, LEFT_EYE:].sum(1) < 0.99
-    offsets = (modes[:, kept] for modes in (flame.identity, flame.expression, flame.correctives))
-    skin = Flame(flame.template[kept], *offsets, flame.joint_regressor[:, kept], flame.skin_weights[kept])
+    identity, expression, correctives = (o[:, kept] for o in (flame.identity, flame.expression, flame.correctives))
+    skin = Flame(
+        flame.template[kept],
+        identity,
+        expression,
+        correctives,
+        flame.joint_regressor[:, kept],
+        flame.skin_weights[kept],
+    )
     return skin, (kept.cumsum() - 1)[triangles[kept[triangles].all(1)]]
 
 
@@ -53,20 +61,30 @@ def _smoothed(values: Array, quads: Array, rounds: int) -> Array:
     return values
 
 
-def _skin_uv(ours: HeadModel, laid: Array, vertices: Array, quads: Array, under: Array) -> Array:
-    """UVs (T, 4, 2). `under` gives our triangle under each vertex; at a seam, each face keeps to its side."""
-    triangles, uv = triangulate(ours.outer_quads), ours.uv[triangulate(ours.uv_quads[ours.quad_materials == SKIN])]
-
-    def read(points: Array, triangle: Array) -> Array:
-        weights = np.clip(barycentric(points, laid[triangles[triangle]]), -0.3, 1.3)
-        return (weights[..., None] * uv[triangle]).sum(-2) / weights.sum(-1, keepdims=True)
-
-    corners = read(vertices, under)[quads]
-    # Our layout is mirror-symmetric, with its one seam on the midline.
-    side = np.sign(vertices[quads, 0].mean(1, keepdims=True) - laid[:, 0].mean())
+def _skin_uv(ours: HeadModel, laid: Array, vertices: Array, normals: Array, quads: Array) -> Array:
+    """UVs (T, 4, 2), as the skin of ours that lies under each vertex has them."""
+    on_ours, triangle = closest(vertices, normals, laid, triangulate(ours.outer_quads))
+    our_uv = ours.uv[triangulate(ours.uv_quads[ours.quad_materials == SKIN])]
+    uv, bottom = (on_ours.weights[..., None] * our_uv[triangle]).sum(1), our_uv[..., 1].min()
+    # FLAME's neck goes on past ours, so the layout is squeezed to make room for the rest.
+    past_the_edge = on_ours.on(ours.regions["neck_edge"][:, None])[:, 0] > 0.9
+    uv[:, 1] -= past_the_edge * np.linalg.norm(on_ours.on(laid) - vertices, axis=1) * UV_PER_METRE
+    uv[:, 1] = np.interp(uv[:, 1], (uv[:, 1].min(), 1), (bottom, 1))
+    # The layout is mirror-symmetric with one seam, on the midline; there each face keeps to its side.
+    corners, side = uv[quads], np.sign(vertices[quads, 0].mean(1, keepdims=True) - laid[:, 0].mean())
     across = corners[..., 0] - 0.5
     corners[..., 0] = 0.5 + np.where((across * side < 0) & (np.abs(across) > 0.05), -across, across)
-    return np.clip(corners, 0, 1)
+    return corners
+
+
+def _hidden(ours: HeadModel, laid: Array, skin: Array, on_ours: Anchors) -> Array:
+    """Which of FLAME's vertices line the lips and the eye sockets."""
+    rims = ours.regions["lips"] + ours.regions["left_lid_hug"] + ours.regions["right_lid_hug"]
+    hidden = (np.linalg.norm(on_ours.on(laid) - skin, axis=1) > 0.0035) & (on_ours.on(rims[:, None])[:, 0] > 0.3)
+    for centre, side in zip(ours.flame.joint_regressor[LEFT_EYE:] @ laid, ("left", "right"), strict=True):
+        radius = np.linalg.norm(laid[ours.members[f"{side}_eye"]] - centre, axis=1).max()
+        hidden |= np.linalg.norm(skin - centre, axis=1) < 0.93 * radius
+    return hidden
 
 
 def adopt(flame: Flame, triangles: Array) -> HeadModel:
@@ -75,7 +93,7 @@ def adopt(flame: Flame, triangles: Array) -> HeadModel:
     skin, quads, count = flame.template, triangles_as_quads(triangles), len(flame.template)
     laid = interior.seat(ours, register(ours, skin, triangles))
     normals, our_normals = vertex_normals(skin, quads), vertex_normals(laid, ours.outer_quads)
-    on_ours, under = closest(skin, normals, laid, triangulate(ours.outer_quads))
+    on_ours = closest(skin, normals, laid, triangulate(ours.outer_quads))[0]
     on_theirs = closest(laid, our_normals, skin, triangles)[0]
     face = ours.anchors["points"][landmarks.IBUG].corners.ravel()
     if np.linalg.norm(on_theirs.on(skin) - laid, axis=1)[face].mean() > WORST_FIT:
@@ -88,11 +106,7 @@ def adopt(flame: Flame, triangles: Array) -> HeadModel:
     inner, inner_quads = np.unique(ours.quads[borrowed], return_inverse=True)
     renumber = np.full(len(laid), -1)
     renumber[inner] = count + np.arange(len(inner))
-    hidden = np.linalg.norm(on_ours.on(laid) - skin, axis=1) > 0.0035
-    hidden &= (
-        on_ours.on((ours.regions["lips"] + ours.regions["left_lid_hug"] + ours.regions["right_lid_hug"])[:, None])[:, 0]
-        > 0.3
-    )
+    hidden = _hidden(ours, laid, skin, on_ours)
     materials = np.where(hidden[quads].any(1), MOUTH, SKIN)
 
     def carried(values: Array, rounds: int = 0) -> Array:
@@ -123,7 +137,7 @@ def adopt(flame: Flame, triangles: Array) -> HeadModel:
         np.ascontiguousarray(carried(ours.flame.expression.swapaxes(0, 1), 1).swapaxes(0, 1)),
         extended(flame.correctives), regressor, np.r_[flame.skin_weights, ours.flame.skin_weights[inner]],
     )  # fmt: skip
-    corner_uv = np.r_[_skin_uv(ours, laid, skin, quads, under), ours.uv[ours.uv_quads[borrowed]]]
+    corner_uv = np.r_[_skin_uv(ours, laid, skin, normals, quads), ours.uv[ours.uv_quads[borrowed]]]
     uv, uv_quads = np.unique(corner_uv.reshape(-1, 2).astype(np.float32), axis=0, return_inverse=True)
     model = HeadModel(
         decoder, ours.expression_names, np.r_[quads, count + inner_quads.reshape(-1, 4)].astype(np.int32),

@@ -31,14 +31,12 @@ class _State:
         self.state = state
 
 
-_NUMPY = [
-    f"numpy.{core}.{name}"
-    for core in ("core", "_core")
-    for name in ("multiarray._reconstruct", "multiarray.scalar", "numeric._frombuffer")
-]
+_NUMPY_HELPERS = ("multiarray._reconstruct", "multiarray.scalar", "numeric._frombuffer")
 EXPECTED = frozenset({
-    *_NUMPY, "numpy.ndarray", "numpy.dtype", "chumpy.ch.Ch", "scipy.sparse.csc.csc_matrix", "scipy.sparse._csc.csc_matrix",
-    "__builtin__.set", "builtins.set", "_codecs.encode",
+    *(f"numpy.{core}.{name}" for core in ("core", "_core") for name in _NUMPY_HELPERS),
+    "numpy.ndarray", "numpy.dtype", "scipy.sparse.csc.csc_matrix", "scipy.sparse._csc.csc_matrix",
+    "chumpy.ch.Ch", "__builtin__.set", "builtins.set", "_codecs.encode", "copy_reg._reconstructor",
+    "__builtin__.object",
 })  # fmt: skip
 
 

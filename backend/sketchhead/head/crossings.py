@@ -12,14 +12,18 @@ from sketchhead.head.model import HeadModel
 
 @cache
 def _triangles(model: HeadModel) -> Array:
-    """The outer skin, apart from the rims of the lips and lids, which are meant to touch."""
+    """The outer skin, without the rims of lips and lids, or anything else that touches in the template."""
     triangles = triangulate(model.outer_quads[~model.regions["rims"][model.outer_quads].any(1)])
-    return triangles[triangles[:, 1] != triangles[:, 2]]
+    triangles = triangles[triangles[:, 1] != triangles[:, 2]]
+    return triangles[~np.isin(triangles, _crossing(model.flame.template, triangles)).any(1)]
 
 
 def crossing_triangles(model: HeadModel, vertices: Array) -> Array:
     """The triangles (N, 3) that cut, or are cut by, one that they share no corner with."""
-    triangles = _triangles(model)
+    return _crossing(vertices, _triangles(model))
+
+
+def _crossing(vertices: Array, triangles: Array) -> Array:
     triangles = triangles[np.argsort(np.minimum.reduce(vertices[:, 1].take(triangles.T)))]
     corners = vertices.astype(float).take(triangles.T, axis=0)
     low, high = (np.ascontiguousarray(bound.T) for bound in (corners.min(0), corners.max(0)))

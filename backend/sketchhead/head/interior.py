@@ -12,6 +12,7 @@ from sketchhead.head.model import SIDES, HeadModel
 
 LID_CLEARANCE = 1.05  # in eyeball radii; leaves room for the chord that a blink cuts
 TEETH_CLEARANCE = 0.8  # of the flesh that covers them in the template
+LINING_CLEARANCE = 0.004  # metres
 BLINK_OVERLAP = 0.0002  # metres
 
 
@@ -39,6 +40,7 @@ def seat(model: HeadModel, neutral: Array) -> Array:
     for eye in _eyes(model):
         eye.seat(neutral)
     _teeth(model).seat(neutral)
+    _lining(model).seat(neutral)
     return neutral
 
 
@@ -116,10 +118,29 @@ class _Teeth:
         """Shrink the dentition towards the back of the mouth until the skin covers it."""
         low, high = neutral[self.part].min(0), neutral[self.part].max(0)
         pivot = np.array([(low[0] + high[0]) / 2, neutral[self.probes, 1].mean(), low[2]])
-        room = ((neutral[self.cover] - pivot) * self.outward).sum(1) - TEETH_CLEARANCE * self.flesh
-        taken = ((neutral[self.probes] - pivot) * self.outward).sum(1)
-        scale = np.clip((room / np.maximum(taken, 0.01)).min(), 0.5, 1)
+        lacking = TEETH_CLEARANCE * self.flesh - ((neutral[self.cover] - neutral[self.probes]) * self.outward).sum(1)
+        reach = ((neutral[self.probes] - pivot) * self.outward).sum(1)
+        scale = np.clip(1 - (lacking / np.maximum(reach, 0.02)).max(), 0.5, 1)
         neutral[self.part] = pivot + scale * (neutral[self.part] - pivot)
+
+
+@dataclass(frozen=True)
+class _Lining:
+    part: Array  # (N,) vertices of the mouth's lining, behind the lips
+    cover: Array  # (N, K) the skin vertices in front of each
+    depth: Array  # (N,) how far behind all of them it must stay
+
+    def seat(self, neutral: Array) -> None:
+        neutral[self.part, 2] = np.minimum(neutral[self.part, 2], neutral[self.cover, 2].min(1) - self.depth)
+
+
+@cache
+def _lining(model: HeadModel) -> _Lining:
+    template, skin = model.flame.template, np.unique(model.outer_quads)
+    part = np.setdiff1d(model.members["lining"], skin)
+    skin = skin[(template[skin, 2] > template[part, 2].mean()) & ~model.regions["rims"][skin]]
+    apart = np.square((template[part, None] - template[skin]) * (1, 1, 0.5)).sum(2)
+    return _Lining(part, skin[np.argsort(apart)[:, :4]], LINING_CLEARANCE * model.regions["lining"][part])
 
 
 @cache

@@ -48,11 +48,6 @@ class HeadModel:
         return quad_edges(self.outer_quads)
 
     @cached_property
-    def identity_by_vertex(self) -> Array:
-        """The identity modes as (V, 3 * I), which is quick to read at a few vertices."""
-        return np.ascontiguousarray(self.flame.identity.transpose(1, 2, 0)).reshape(len(self.twins), -1)
-
-    @cached_property
     def members(self) -> dict[str, Array]:
         """The vertex indices of each region."""
         return {name: np.flatnonzero(weights) for name, weights in self.regions.items()}

@@ -5,26 +5,14 @@ from functools import cache
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.geometry import quad_edges, quad_normals
+from sketchhead.geometry import quad_normals
 from sketchhead.head import interior
 from sketchhead.head.crossings import crossing_triangles
 from sketchhead.head.model import HeadModel
 
 LEAST_AREA = 0.12  # of a quad's area in the template, seen along its normal there
-MOST_ROUNDS = 20
-
-
-@cache
-def _neighbours(model: HeadModel) -> Array:
-    """Each vertex's neighbours (V, n), padded with itself."""
-    edges = quad_edges(model.quads[model.regions["skin"][model.quads[:, 0]]])[0]
-    start, end = np.r_[edges, edges[:, ::-1]].T
-    order = np.argsort(start, kind="stable")
-    start, end = start[order], end[order]
-    slot = np.arange(len(start)) - np.searchsorted(start, start)
-    table = np.arange(len(model.flame.template))[:, None].repeat(slot.max() + 1, axis=1)
-    table[start, slot] = end
-    return table
+RADII = 0.003 * 1.35 ** np.arange(14)  # metres smoothed over in each round; the last span the head
+MOST_SAMPLES = 300
 
 
 @cache
@@ -44,23 +32,31 @@ def _faults(model: HeadModel, neutral: Array) -> Array:
     return np.unique(crushed if len(crushed) else crossing_triangles(model, neutral))
 
 
-def make_sound(model: HeadModel, neutral: Array) -> tuple[Array, Array]:
-    """A sound head (V, 3) near `neutral`, and shape keys (E, V, 3) that suit it.
+def _nearness(points: Array, others: Array, radius: float) -> Array:
+    points, others = ((p - others[0]) / np.float32(radius) for p in (points, others))
+    return np.exp(points @ others.T - np.square(points).sum(1)[:, None] / 2 - np.square(others).sum(1) / 2)
 
-    Round each fault, the change from the template is evened out, over a wider patch each time.
-    """
-    template, neighbours = model.flame.template, _neighbours(model)
+
+def _evened(template: Array, change: Array, faults: Array, radius: float) -> Array:
+    """`change` blurred near `faults`. Blurring in space, not along edges, keeps the lips together."""
+    share = _nearness(template, template[faults[:: 1 + len(faults) // 40]], 1.6 * radius).max(1)
+    patch = np.flatnonzero(share > 0.03)
+    samples = patch[:: 1 + len(patch) // MOST_SAMPLES]
+    weights = _nearness(template[patch], template[samples], radius)
+    blurred = (weights @ change[samples] + 1e-3 * change[patch]) / (weights.sum(1, keepdims=True) + 1e-3)
+    evened = change.copy()
+    evened[patch] += (share[patch, None] - 0.03) * (blurred - change[patch])
+    return evened
+
+
+def make_sound(model: HeadModel, neutral: Array) -> tuple[Array, Array]:
+    """A sound head (V, 3) near `neutral`, and shape keys (E, V, 3) that suit it."""
+    template = model.flame.template
     change = neutral - template
-    for attempt in range(MOST_ROUNDS):
+    for radius in RADII:
         seated = interior.seat(model, template + change)
-        patch = _faults(model, seated)
-        if not len(patch):
+        faults = _faults(model, seated)
+        if not len(faults):
             break
-        chosen = np.zeros(len(template), bool)
-        for _ in range(2 + attempt // 2):
-            chosen[neighbours[patch]] = True
-            patch = np.flatnonzero(chosen)
-        around = neighbours[patch].T.copy()
-        for _ in range(3 + attempt**2):
-            change[patch] = change.take(around, axis=0).mean(0)
+        change = _evened(template, change, faults, radius)
     return seated, interior.refit_keys(model, seated)

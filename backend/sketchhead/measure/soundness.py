@@ -16,7 +16,7 @@ from sketchhead.rotation import from_degrees
 PIXEL = 0.0005  # metres
 VISIBLE_MM2 = 2
 VIEWS = ((0, 0), (50, 0), (-50, 0), (0, -35))  # yaw and pitch
-INNER_MOUTH = [MATERIALS.index(name) for name in ("teeth", "gums", "tongue")]
+INNER_MOUTH = [MATERIALS.index(name) for name in ("mouth", "teeth", "gums", "tongue")]
 EYEBALL = [MATERIALS.index(name) for name in ("sclera", "iris", "pupil")]
 
 
@@ -24,7 +24,7 @@ EYEBALL = [MATERIALS.index(name) for name in ("sclera", "iris", "pupil")]
 class Soundness:
     flipped_faces: int  # of the neutral skin, against the template
     crossing_faces: int  # skin triangles that cut another, apart from lips and lids that touch
-    teeth_outside_mm2: float  # teeth, gums and tongue that show outside the lips, neutral or as drawn
+    teeth_outside_mm2: float  # teeth, gums, tongue or lining that show outside the lips, neutral or as drawn
     eyes_outside_mm2: float  # eyeball that shows outside the lids, neutral or as drawn
     eyes_open_in_blink_mm2: float
     jaw_opening_mm: float  # between the lips, with jawOpen at 1

@@ -35,13 +35,13 @@ def render_shaded(model: HeadModel, pixels: Array, size: int, relief: Array | No
     """An RGB picture on white, from the same arguments as `surface`."""
     pixels, relief = (pixels + 0.5) * OVERSAMPLING - 0.5, None if relief is None else relief * OVERSAMPLING
     raster, normals = surface(model, pixels, size * OVERSAMPLING, relief)
-    light = AMBIENT + sum(power * np.maximum(normals @ unit(np.float32(way)), 0) for way, power in LIGHTS)
+    light = AMBIENT + sum(power * np.maximum(normals @ unit(np.array(way, np.float32)), 0) for way, power in LIGHTS)
     # Places that lie deeper than their surroundings get less light.
     covered = (raster.triangle >= 0).astype(np.float32)
     depth, reach = raster.depth * covered, max(0.018 * np.ptp(pixels[:, 1]), 1)
     box = (int(1.7 * reach) * 2 + 1,) * 2
     around = cv2.stackBlur(depth, box) / (cv2.stackBlur(covered, box) + 1e-3)
     light *= 1 - 0.5 * np.tanh(0.6 * np.maximum(around - depth, 0) / reach)
-    colours = np.float32([material.colour for material in PALETTE])[model.quad_materials]
+    colours = np.array([material.colour for material in PALETTE], np.float32)[model.quad_materials]
     picture = np.where(covered[..., None] > 0, light[..., None] ** 0.8 * colours[raster.triangle // 2], 1)
     return cv2.resize((255 * np.clip(picture, 0, 1)).astype(np.uint8), (size, size), interpolation=cv2.INTER_AREA)

@@ -160,6 +160,7 @@ def _regions(
         "creases": _creases(shape, points, np.minimum(from_lid, from_lid[skin.twins]), from_seam)
         * skin.is_outer
         * ~ears,
+        "lining": smoothstep(2, 6, from_seam) * np.isin(np.arange(len(shape)), skin.quads[skin.lining == 1]),
         "neck_edge": skin.rings_from(skin.neck_edge()) == 0,
         "around_mouth": skin.is_outer & (from_seam >= 1) & (from_seam <= 8),
         "over_teeth": skin.is_outer & (from_seam >= 2) & (from_teeth < 0.024) & forward & below_nose,

@@ -10,7 +10,7 @@ from sketchhead.head.model import MATERIALS
 
 EYE_SEGMENTS = 24
 # Degrees from the line of sight; the pupil ends at the second ring and the iris at the fifth.
-EYE_RINGS = np.array([4.5, 9, 14, 19, 23, 26, 34, 45, 58, 73, 90, 115, 145])
+EYE_RINGS = np.array([5, 10, 15, 20.5, 25, 28, 35, 45, 58, 73, 90, 115, 145])
 # Width, thickness and crown height of each tooth from the middle outwards, in millimetres.
 UPPER_TEETH = ((8.4, 6, 10), (6.6, 5.5, 8.8), (7.4, 7, 9.8), (6.8, 8, 8), (6.6, 8, 7.4), (9.8, 10, 7), (9, 10, 6.5))
 LOWER_TEETH = ((5.3, 5, 8.6), (5.8, 5, 8.8), (6.6, 6.5, 9.6), (6.8, 7, 8), (7, 7.5, 7.4), (10.4, 10, 7), (9.8, 10, 6.5))

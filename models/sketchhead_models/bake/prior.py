@@ -42,7 +42,7 @@ def _aligned(shapes: Array, reference: Array, face: Array) -> Array:
 
 def population_offsets(body: MakeHuman, skin: Skin, face: Array) -> Array:
     """Offsets (K, V, 3) for ancestry, sex, age and weight, at one common size."""
-    people = {}
+    people: dict[str, Array] = {}
     for pattern in ("[ac]*-*-*", "universal-*-young-averagemuscle-m*"):
         people |= body.targets(f"mpfb2/targets/macrodetails/{pattern}.target.gz")
     shapes = skin.vertices + np.array([offsets[skin.source] for offsets in people.values()])

@@ -33,7 +33,7 @@ def main() -> None:
             target,
             grey=np.asarray(picture.convert("L")),
             person=(255 * people.process(rgb).segmentation_mask).astype(np.uint8),
-            mesh=np.float32(mesh) * (picture.width, picture.height, picture.width),
+            mesh=np.array(mesh, np.float32) * (picture.width, picture.height, picture.width),
         )
 
 

@@ -109,7 +109,11 @@ def label_portraits(folders: list[Path], cache: Path) -> list[Path]:
     missing = [(str(path), str(label)) for path, label in labels.items() if not label.exists()]
     if missing:
         (cache / "portraits").mkdir(parents=True, exist_ok=True)
-        command = [_teacher_python(cache / "teacher"), "-I", Path(__file__).with_name("mediapipe_teacher.py")]
+        command: list[Path | str] = [
+            _teacher_python(cache / "teacher"),
+            "-I",
+            Path(__file__).with_name("mediapipe_teacher.py"),
+        ]
         subprocess.run(command, input=json.dumps(missing), text=True, check=True)
     return [label for label in labels.values() if label.exists()]
 
@@ -135,7 +139,7 @@ def load_portraits(model: HeadModel, labels: list[Path], profile_reader: Encoder
         label = np.load(path)
         face = face_from_mesh(model, label["mesh"]) if len(label["mesh"]) else None
         if face is None or abs(face.rotation[0, 2]) >= STEEPEST_TURN:
-            face = profile_reader and _own_label(profile_reader, label["grey"], path.with_suffix(".own.npz"))
+            face = _own_label(profile_reader, label["grey"], path.with_suffix(".own.npz")) if profile_reader else None
         if face:
             pages.append(Page(label["grey"], regions_of(face, label["person"]), face, shaded=True))
     return pages

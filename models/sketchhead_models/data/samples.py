@@ -91,8 +91,9 @@ class Sampler:
         self.sources, self.dice, self.model = sources, Dice(seed), default_model()
         self.use_gctd = use_gctd
         self.recent: list[Page] = []
-        # Turned heads are rare among portraits, so they come up more often.
-        self.portrait_odds = np.cumsum([1 + 2.5 * abs(p.face.rotation[0, 2]) for p in sources.portraits if p.face])
+        # Three-quarter views are rare, so they come up more often. Profiles have the least sure labels.
+        turns = np.abs([page.face.rotation[0, 2] for page in sources.portraits if page.face])
+        self.portrait_odds = np.cumsum(1.2 + 4 * turns * (1 - turns)).tolist()
 
     def _enhance(self, grey: Array) -> Array:
         return (gctd.enhance(grey) if self.use_gctd else 1 - grey / 255).astype(np.float32)[None]

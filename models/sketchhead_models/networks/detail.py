@@ -1,5 +1,6 @@
 """The detail encoder: a small U-Net from a face's ink to the relief of its skin."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -20,9 +21,9 @@ class DetailEncoder(nn.Module):
         super().__init__()
         widths = (16, 32, 48, 64)
         self.stem = nn.Sequential(nn.PixelUnshuffle(2), convolution(8, widths[0], 3))
-        self.down = nn.ModuleList(Block(a, b, 2) for a, b in zip(widths, widths[1:], strict=False))
+        self.down = nn.ModuleList(Block(a, b, 2) for a, b in pairwise(widths))
         self.context = Block(widths[-1], widths[-1], 1)
-        self.narrow = nn.ModuleList(convolution(b, a, 1) for a, b in zip(widths, widths[1:], strict=False))
+        self.narrow = nn.ModuleList(convolution(b, a, 1) for a, b in pairwise(widths))
         self.up = nn.ModuleList(convolution(width, width, 3) for width in widths[:-1])
         self.relief = nn.Conv2d(widths[0], 4, 3, padding=1)
         nn.init.zeros_(self.relief.weight)

@@ -64,10 +64,8 @@ def _contours(sitter: Sitter, raster: Raster, pen: Pen) -> None:
         kept = np.sin(phase[:, 0].sum(1) * 2) < dice.choice((1, 1, 0.9, 0.6))
         pen.lines((segments + np.sin(phase) * pen.shake * (1 + attempt))[kept])
     jaw = sitter.points[landmarks.JAW, :2]
-    if abs(sitter.turn) > 0.3:
-        jaw = (jaw if sitter.turn > 0 else jaw[::-1])[dice.randint(2, 5) : 9]
-    else:
-        jaw = jaw[3:14]
+    near_side = (jaw if sitter.turn > 0 else jaw[::-1])[dice.randint(2, 5) : 9]
+    jaw = near_side if abs(sitter.turn) > 0.3 else jaw[3:14]
     if dice.chance(0.9 if abs(sitter.turn) < 0.7 else 0.6):
         pen.stroke(curve_through(jaw, 24))
 

@@ -44,7 +44,7 @@ def _patterned_round(pen: Pen) -> None:
     """Wheels, fruit and the like: a round shape with marks in it is not yet a face."""
     dice = pen.dice
     centre, axes = PAGE / 2 + dice.normal(2) * 20, np.diag(dice.between(55, 110, 2))
-    rim = arc(centre, *axes, boxy=dice.uniform(0.6, 1.2))
+    rim = arc(centre, axes[0], axes[1], boxy=dice.uniform(0.6, 1.2))
     pen.fill(rim, 0)
     pen.stroke(rim)
     if dice.chance(0.5):
@@ -54,7 +54,7 @@ def _patterned_round(pen: Pen) -> None:
     else:
         mark, size = dice.choice((pen.stroke, pen.fill)), dice.between(1, 9, 2)
         for spot in dice.between(-0.7, 0.7, dice.randint(6, 25), 2):
-            mark(arc(centre + spot @ axes, *np.diag(size), end=dice.choice((0.5, 1))))
+            mark(arc(centre + spot @ axes, size * (1, 0), size * (0, 1), end=dice.choice((0.5, 1))))
 
 
 def likeliest_frame(grey: Array, dice: Dice) -> Frame:
@@ -87,7 +87,7 @@ def draw_faceless(doodles: list[Doodle], dice: Dice) -> Page:
                 if dice.chance(0.5)
                 else curve_through(dice.between(30, 290, 5, 2), 30)
             )
-            dice.pick({pen.stroke: 5, pen.fill: 1})(blob)
+            (pen.fill if dice.chance(1 / 6) else pen.stroke)(blob)
     if dice.chance(0.15):
         pen.shade(np.clip(dice.field(pen.ink.shape, dice.randint(3, 14)) * 0.35, 0, 1))
     return Page(255 - pen.ink, np.zeros_like(pen.ink), None)

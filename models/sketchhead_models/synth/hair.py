@@ -43,7 +43,7 @@ class Hair:
         end = cropped + smoothstep(opening, opening + dice.choice((0.3, 0.3, 0.9)), away) * length / radii[1]
         end += np.exp(-((bearing / 0.9) ** 2)) * (dice.gauss(0, 0.25) * bearing + dice.uniform(-0.1, 0.35) * away)
         end += dice.normal(AROUND) * dice.choice((0.01, 0.03, 0.1))
-        polar = end[:, None] * np.linspace(0, 1, ROWS)
+        polar = np.maximum(end, 0.1)[:, None] * np.linspace(0, 1, ROWS)
         thickness = dice.pick({dice.uniform(0.004, 0.02): 8, dice.uniform(0.02, 0.05): 2})
         lumps = cv2.resize(dice.normal(6, 3), (ROWS, AROUND), interpolation=cv2.INTER_CUBIC)
         swell = thickness * np.exp(0.3 * lumps) * (1 - np.linspace(0, 1, ROWS) ** 4 * (away < opening)[:, None] * 0.9)

@@ -7,6 +7,7 @@ import numpy as np
 
 from sketchhead.arrays import Array
 from sketchhead.head import landmarks
+from sketchhead.head.caricature import caricature_modes
 from sketchhead.head.flame import NECK, blend
 from sketchhead.head.model import HeadModel
 from sketchhead.rotation import from_degrees
@@ -81,29 +82,11 @@ def _expression(model: HeadModel, dice: Dice) -> Array:
 
 def _exaggerate(model: HeadModel, vertices: Array, amount: float, dice: Dice) -> Array:
     """Resize and move features as a caricaturist or a beginner would."""
-    points = model.anchors["points"].on(vertices)
-    side = np.tanh(vertices[:, :1] / 0.008)
-    folded = np.c_[np.abs(vertices[:, 0]), vertices[:, 1:]]
-    moved = vertices.copy()
-    # Centre, reach in metres, usual growth in x, y and z, and its spread.
-    for centre, reach, usual, spread in (
-        (points[landmarks.LEFT_EYE].mean(0), 0.024, (0.12, 0.3, 0), 0.2),
-        (points[landmarks.NOSE_TIP] - (0, 0, 0.018), 0.026, (0, 0, 0), 0.24),
-        (points[landmarks.LIPS].mean(0), 0.03, (0, 0, 0), 0.24),
-        (points[landmarks.CHIN], 0.05, (0, 0, 0), 0.14),
-        (points[landmarks.EARS][6:].mean(0), 0.026, (0, 0, 0), 0.22),
-    ):
-        offsets = folded - centre.astype(np.float32)
-        near = np.exp(np.einsum("vi,vi->v", offsets, offsets) / (-2 * reach**2))[:, None]
-        growth = amount * (usual + spread * (0.7 * dice.normal(3) + 0.7 * dice.normal(1)))
-        change = near * (offsets * np.clip(growth, -0.5, 1.1) + dice.normal(3) * 0.003 * amount)
-        change[:, :1] *= side
-        moved += change
-    eye_level = points[landmarks.EYES, 1].mean()
-    moved[:, 1] += np.maximum(moved[:, 1] - eye_level - 0.02, 0) * amount * dice.gauss(-0.1, 0.16)
-    moved[:, 0] *= np.exp(amount * dice.gauss(0, 0.07))
-    lopsided = model.warps[:, :, :10].reshape(len(moved), -1) @ dice.normal(20, 3)
-    return moved + lopsided * amount * 0.4
+    modes = caricature_modes(model)
+    amounts = np.clip(dice.normal(len(modes)), -2, 2)
+    amounts[:2] += (0.5, 0.9)  # eyes are mostly drawn too large
+    lopsided = model.warps[:, :, :14].reshape(len(vertices), -1) @ dice.normal(28, 3)
+    return vertices + amount * (blend(amounts, modes) + 0.55 * lopsided)
 
 
 def _doodle(sitter: Sitter, dice: Dice) -> Array:
@@ -128,8 +111,8 @@ def _doodle(sitter: Sitter, dice: Dice) -> Array:
     sources = [crown, skull[skull[:, 0].argmin()], skull[skull[:, 0].argmax()], *points[0:17:2]]
     top = np.clip(eye_level, -0.25, 0.05)
     angles = np.r_[-np.pi / 2, np.pi + 0.6, -0.6, np.linspace(np.pi - top, top, 9)]
-    targets = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    targets = list(np.sign(targets) * np.abs(targets) ** dice.uniform(0.75, 1.1) + dice.normal(12, 2) * 0.03 * wild)
+    circle = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    targets = list(np.sign(circle) * np.abs(circle) ** dice.uniform(0.75, 1.1) + dice.normal(12, 2) * 0.03 * wild)
     for first, side in ((36, -1), (42, 1)):
         eye = np.array([middle + side * apart, eye_level]) + dice.normal(2) * 0.035 * wild
         lids = points[first + np.array([[1, 2], [4, 5]])].mean(1)

@@ -14,14 +14,20 @@ from sketchhead_models.synth.pen import Pen, arc, curve_through, polygon_mask, t
 from sketchhead_models.synth.sitter import PAGE
 
 ACROSS, DOWN = np.eye(2)
-CROWN = landmarks.NAMES["crown"]
+SKULL = np.arange(30, 43, 3)  # where on the outline, in 48ths of a turn
 ALMOND = np.array([(-1, 0), (-0.35, -1), (0.35, -1), (1, 0), (0.35, 0.9), (-0.35, 0.9)])
+GUIDES = [0, 3, 6, 8, 10, 13, 16, 19, 24, 27, 33, 51, 57, 68, 69, 70, 71]  # the unmarked points follow these
+NOSE = np.array([(-0.78, -0.12), (-0.3, -0.03), (0, 0), (0.3, -0.03), (0.78, -0.12), (-1, -0.5), (1, -0.5)])
 Marks = dict[int, Array]  # where some of the encoder's points go
 
 
 @cache
-def _front_view(model: HeadModel) -> Array:
-    return model.anchors["points"].on(model.flame.template)[:, :2] * (850, -850)
+def _front_view(model: HeadModel) -> tuple[Array, Array]:
+    """The template's points, and the outline of its skull."""
+    flat = model.flame.template[:, :2] * (850, -850)
+    angles = SKULL * np.pi / 24
+    skull = (flat[~model.regions["ears"]] @ np.array([np.cos(angles), np.sin(angles)])).argmax(0)
+    return model.anchors["points"].on(flat), flat[~model.regions["ears"]][skull]
 
 
 def _at(line: Array, fractions: Array) -> Array:
@@ -57,7 +63,6 @@ class _Smiley:
             lap = np.roll(ring[:-1], dice.randrange(48), axis=0)
             self.stroke(np.r_[lap, lap[:5] * dice.uniform(0.93, 1.07)][: 48 + dice.choice((1, 1, 3, 5, -2, -4))])
         self.marks |= dict(enumerate(_at(ring[np.r_[26:-1:-1, 47, 46]], np.linspace(0, 1, 17))))
-        self.marks[CROWN] = ring[36]
         return ring
 
     def eyes(self, middle: float, level: float, apart: float) -> None:
@@ -71,7 +76,7 @@ class _Smiley:
             centre = np.array([middle + side * apart, level]) + dice.normal(2) * 0.045 * self.wild
             grow = np.exp(dice.gauss(0, 0.2 * self.wild))
             across, down = grow * size * ACROSS, grow * tall * DOWN
-            half = np.array([min(0.17, 0.6 * apart), 0.075])
+            half = np.array([min(0.2, 0.58 * apart), 0.095])
             if kind == "dot":
                 self.pen.fill(self.page(arc(centre, across / 3, down / 3)))
             elif kind == "bar":
@@ -130,7 +135,7 @@ class _Smiley:
     def nose(self, middle: float, eyes: float, lip: float) -> None:
         dice = self.dice
         kind = dice.pick({"none": 5, "angle": 2.5, "cup": 2, "ball": 1, "bar": 0.7, "hook": 1.5, "triangle": 0.6})
-        base = np.array([middle, eyes + (lip - eyes) * (0.62 if kind == "none" else dice.uniform(0.4, 0.8))])
+        base = np.array([middle, eyes + (lip - eyes) * (0.56 if kind == "none" else dice.uniform(0.4, 0.8))])
         top = base - DOWN * (base[1] - eyes) * dice.uniform(0.3, 1.05)
         wide = ACROSS * dice.uniform(0.07, 0.2) * dice.sign()
         shapes = {
@@ -151,12 +156,10 @@ class _Smiley:
         }
         if kind in shapes:
             self.stroke(np.array(shapes[kind]))
-        self.marks |= {
-            27: np.array([middle, eyes]),
-            33: base,
-            70: base - (0.16, 0.06),
-            71: base + np.array([0.16, -0.06]),
-        }
+        # A nose that is only hinted at is a small one.
+        half = 0.12 if kind in ("none", "bar") else np.clip(abs(wide[0]), 0.11, 0.18)
+        self.marks |= dict(enumerate(np.linspace((middle, eyes), base - 0.6 * half * DOWN, 4), 27))
+        self.marks |= dict(zip((31, 32, 33, 34, 35, 70, 71), base + half * NOSE, strict=True))
 
     def trimmings(self, ring: Array) -> None:
         """Ears, hair, a beard and a neck, all stuck on outside the outline."""
@@ -209,14 +212,9 @@ def draw_smiley(model: HeadModel, dice: Dice) -> Page:
     if outlined:
         smiley.trimmings(ring)
 
-    known, template = list(smiley.marks), _front_view(model)
-    places = smiley.page(np.array(list(smiley.marks.values())))
-    anchors = [
-        n
-        for n, index in enumerate(known)
-        if index in (0, 3, 6, 8, 10, 13, 16, 19, 24, 27, 33, 51, 57, 68, 69, 70, 71, CROWN)
-    ]
-    points = thin_plate(template[known][anchors], places[anchors], template)
-    points[known] = places
+    template, skull = _front_view(model)
+    guides = [smiley.marks[index] for index in GUIDES]
+    points = thin_plate(np.r_[template[GUIDES], skull], smiley.page(np.r_[guides, ring[SKULL]]), template)
+    points[list(smiley.marks)] = smiley.page(np.array(list(smiley.marks.values())))
     regions = polygon_mask(smiley.pen.ink.shape, smiley.page(ring)).astype(np.uint8) * BARE
     return Page(255 - smiley.pen.ink, regions, Face(points, np.ones(landmarks.COUNT, bool), np.eye(3)))

@@ -68,7 +68,7 @@ def _losses(network: nn.Module, batch: DetailSample) -> dict[str, Tensor]:
     shading, drawn = (picture - functional.avg_pool2d(picture, 5, 1, 2) for picture in (-relief, batch.ink[:, :1]))
     return {
         "relief": 40 * functional.smooth_l1_loss(relief, batch.relief, beta=0.3),
-        "slopes": 60 * sum(error.diff(dim=axis).square().mean() for axis in (2, 3)),  # type: ignore[dict-item]
+        "slopes": 60 * sum(error.diff(dim=axis).square().mean() for axis in (2, 3)),
         "photometric": WEIGHTS["photometric"] * (batch.bare * (shading - drawn).abs()).mean(),
         "regularisation": WEIGHTS["regularisation"] * code.square().sum((1, 2, 3)).mean() / code[0, 0].numel(),
     }
