@@ -1,4 +1,4 @@
-"""Time SketchHead against the yardstick Y, in one run: python benchmarks/speed.py [FOLDER] [--zip ZIP --blender PYTHON]"""
+"""Time SketchHead against the yardstick Y, in one run."""
 
 import argparse
 import json
@@ -106,9 +106,7 @@ def main() -> None:
         if arguments.zip:
             times |= blender_times(arguments.blender, arguments.zip, scratch)
         unit = statistics.median(yardsticks + warm_times([passes] * 10))
-    print(
-        f"Y = {1000 * unit:.0f} ms on {os.cpu_count()} cores. Peak memory, {len(sketches)} sketches to GLB: {memory:.0f} MB.\n"
-    )
+    print(f"Y = {1000 * unit:.0f} ms on {os.cpu_count()} cores. Peak memory of a batch to GLB: {memory:.0f} MB.\n")
     print("| | Median, ms | Median, Y | 90th percentile, Y |\n|---|---|---|---|")
     for label, taken in times.items():
         middle, slow = np.percentile(taken, [50, 90])

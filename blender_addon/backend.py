@@ -32,7 +32,7 @@ def _environment() -> dict[str, str]:
         version = f"{sys.version_info.major}.{sys.version_info.minor}"
         raise UserError(f"SketchHead's backend is missing. Install the zip for this system and Python {version}.")
     return os.environ | {
-        "PYTHONPATH": str(Path(package.origin).parent.parent),
+        "PYTHONPATH": os.pathsep.join(str(Path(file).parent.parent) for file in (package.origin, np.__file__)),
         "PYTHONUTF8": "1",
         "NUMBA_CACHE_DIR": bpy.utils.extension_path_user(__package__, path="compiled", create=True),
     }

@@ -88,11 +88,21 @@ def test_the_measure_sees_teeth_eyes_and_folds_that_are_wrong(model):
 def test_a_fold_is_smoothed_away_and_the_rest_left_alone(model):
     template = model.flame.template
     near = np.linalg.norm(template - model.anchors["points"][3].on(template), axis=1)
-    folded = template + np.float32(np.outer(near < 0.008, (0, 0.015, 0)))
+    folded = template + np.float32(np.outer(near < 0.012, (0, 0.03, 0)))
     assert area_kept(model, folded).min() < 0
+    far = (near > 0.08) & np.isin(np.arange(len(near)), model.outer_quads)
     mended = make_sound(model, folded)[0]
     assert area_kept(model, mended).min() > 0
-    np.testing.assert_allclose(mended[near > 0.08], template[near > 0.08], atol=1e-5)
+    np.testing.assert_allclose(mended[far], template[far], atol=1e-5)
+
+
+def test_shape_keys_and_joints_follow_the_head(model):
+    template, jaw_open = model.flame.template, model.expression_index("jawOpen")
+    neutral, keys = make_sound(model, template * np.float32(1.3))
+    np.testing.assert_allclose(keys[jaw_open], 1.3 * model.flame.expression[jaw_open], atol=2e-4)
+    head = Head(model, neutral, keys, np.zeros(52, np.float32), None, None, None)
+    np.testing.assert_allclose(head.joints, 1.3 * model.flame.joint_regressor @ template, atol=1e-3)
+    assert soundness(head).is_sound
 
 
 def test_shipped_files_stay_within_their_budget():

@@ -107,6 +107,19 @@ def test_pins_are_obeyed(point, index, place):
     assert soundness(head).is_sound
 
 
+@pytest.mark.parametrize(
+    "mistake", [{"pins": {"chin": (1e9, 0)}}, {"face": (900, 0, 1000, 100)}, {"face": (0, 0, 1e9, 1e9)}]
+)
+def test_corrections_that_miss_the_picture_are_refused(mistake):
+    with pytest.raises(NoFaceError):
+        reconstruct(Sketch(example("woman"), **mistake))
+
+
+def test_a_face_that_the_user_insists_on_is_still_sound():
+    noise = np.random.default_rng(0).integers(0, 256, (300, 300), np.uint8)
+    assert soundness(reconstruct(Sketch(noise, face=(50, 50, 250, 250)))).flipped_faces == 0
+
+
 def house():
     page = np.full((400, 400), 255, np.uint8)
     return cv2.polylines(page, [np.array([(80, 350), (80, 180), (200, 60), (320, 180), (320, 350)])], True, 0, 3)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sketchhead_export.mesh import Array, Material, Mesh, Rig
+from sketchhead_export.mesh import TRIANGLES, Array, Material, Mesh, Rig
 
 COMPONENT_TYPES = {"uint8": 5121, "uint32": 5125, "float32": 5126}
 TYPES = {(): "SCALAR", (2,): "VEC2", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
@@ -90,9 +90,8 @@ def _primitives(buffer: _Buffer, mesh: Mesh, rig: Rig) -> list[dict[str, Any]]:
         {"POSITION": buffer.sparse(offsets.take(source, axis=0)), "NORMAL": buffer.sparse(normals.take(source, axis=0))}
         for offsets, normals in zip(rig.morph_offsets, rig.morph_normals, strict=True)
     ]
-    real = np.c_[np.ones(len(mesh.quads), bool), ~mesh.is_triangle]
-    triangles = corners.reshape(-1, 4)[:, [[0, 1, 2], [0, 2, 3]]][real]
-    materials = mesh.quad_materials.repeat(real.sum(1))
+    triangles = corners.reshape(-1, 4)[:, TRIANGLES][mesh.real_triangles]
+    materials = mesh.quad_materials.repeat(mesh.real_triangles.sum(1))
     groups = [({"material": n}, triangles[materials == n]) for n in range(len(mesh.materials))]
     return [
         {"attributes": attributes, "targets": targets, "indices": buffer.dense(group.ravel(), "<u4", INDICES)}

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+TRIANGLES = [[0, 1, 2], [0, 2, 3]]  # of a quad, by corner
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ class Mesh:
     @property
     def is_triangle(self) -> Array:
         return self.quads[:, 2] == self.quads[:, 3]
+
+    @property
+    def real_triangles(self) -> Array:
+        """Which of each face's two TRIANGLES (Q, 2) have any area."""
+        return np.c_[np.ones(len(self.quads), bool), ~self.is_triangle]
 
 
 @dataclass(frozen=True)

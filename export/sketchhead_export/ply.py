@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sketchhead_export.mesh import Mesh
+from sketchhead_export.mesh import TRIANGLES, Mesh
 
 
 def encode_ply(mesh: Mesh) -> bytes:
@@ -14,11 +14,12 @@ def encode_ply(mesh: Mesh) -> bytes:
         first = np.full(len(mesh.vertices), len(mesh.materials) - 1)
         np.minimum.at(first, mesh.quads, mesh.quad_materials[:, None])
         columns.append(np.rint(255 * np.array([m.colour for m in mesh.materials]))[first].astype(np.uint8))
-    sides = (4 - mesh.is_triangle).astype(np.uint8)[:, None]
-    faces = np.c_[sides, mesh.quads.astype("<i4", order="C").view(np.uint8)][np.arange(17) <= 4 * sides]
+    # Many readers take only faces that all have the same number of corners.
+    polygons = mesh.quads[:, TRIANGLES][mesh.real_triangles] if mesh.is_triangle.any() else mesh.quads
+    faces = np.c_[np.full(len(polygons), polygons.shape[1], np.uint8), polygons.astype("<i4", order="C").view(np.uint8)]
     header = [
         "ply", "format binary_little_endian 1.0", f"element vertex {len(mesh.vertices)}",
         *(f"property {entry}" for entry in properties),
-        f"element face {len(mesh.quads)}", "property list uchar int vertex_indices", "end_header\n",
+        f"element face {len(faces)}", "property list uchar int vertex_indices", "end_header\n",
     ]  # fmt: skip
     return "\n".join(header).encode() + np.hstack(columns).tobytes() + faces.tobytes()

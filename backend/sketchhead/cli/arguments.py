@@ -51,6 +51,6 @@ def sketches_from(arguments: Namespace) -> list[Path]:
             raise UsageError(f"there are no pictures in {given}")
         for picture in pictures:
             found.setdefault(picture.resolve(), picture)
-    if sheet and sheet.resolve() in found:
+    if sheet and sheet.resolve() in {*found, *(view.resolve() for view in getattr(arguments, "view", []))}:
         raise UsageError(f"the contact sheet would replace the sketch {sheet}")
     return list(found.values())

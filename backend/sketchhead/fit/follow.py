@@ -18,8 +18,8 @@ from sketchhead.fit.view import View
 from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.caricature import caricature_modes, cartoon_offsets
-from sketchhead.head.flame import blend
 from sketchhead.head.model import HeadModel
+from sketchhead.head.proportions import expressed
 from sketchhead.options import Options
 
 # At the default faithfulness, for a drawing that is true to life and for one that is wholly stylised.
@@ -139,9 +139,9 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
 
 
 def follow_strokes(model: HeadModel, fit: Fit, views: list[View], options: Options) -> Fit:
-    expression, freedom = blend(fit.expression, model.flame.expression), Freedom.of(model, fit, options)
+    freedom = Freedom.of(model, fit, options)
     for search in SEARCHES:
-        drawn = fit.neutral + expression
+        drawn = expressed(model, fit.neutral, fit.expression)
         pulls = [_pulls(model, drawn, camera, view, search) for camera, view in zip(fit.cameras, views, strict=True)]
         fit = _bend(model, fit, drawn, pulls, freedom)
     return fit

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.errors import NoFaceError
 from sketchhead.fit.solve import Cameras
 from sketchhead.head import landmarks
 from sketchhead.rotation import from_degrees
@@ -58,6 +59,10 @@ class View:
         sigma = np.hypot(sigma, GUESSING * _blankness(ink, transform(invert(page_from_view), points))[:, None])
         pinned = np.isin(np.arange(landmarks.COUNT), list(pins))
         for index, place in pins.items():
+            if np.linalg.norm(place - frame.centre) > frame.size:
+                raise NoFaceError(
+                    f"The pin for point {index} is far from the head that was found. Move it, or say where the face is."
+                )
             # The encoder was wrong here, so it is no more to be trusted nearby.
             correction = np.linalg.norm(place - sighting.points[index])
             apart = np.linalg.norm(sighting.points - sighting.points[index], axis=1)

@@ -9,6 +9,7 @@ from sketchhead.arrays import Array
 from sketchhead.geometry import unit, vertex_normals
 from sketchhead.head.flame import LEFT_EYE, RIGHT_EYE
 from sketchhead.head.model import SIDES, HeadModel
+from sketchhead.head.proportions import key_scales
 
 LID_CLEARANCE = 1.05  # in eyeball radii; leaves room for the chord that a blink cuts
 TEETH_CLEARANCE = 0.8  # of the flesh that covers them in the template
@@ -45,8 +46,8 @@ def seat(model: HeadModel, neutral: Array) -> Array:
 
 
 def refit_keys(model: HeadModel, neutral: Array) -> Array:
-    """Shape keys (E, V, 3) whose lids glide over the eyes of a seated head, and meet in a blink."""
-    keys = model.flame.expression.copy()
+    """Shape keys (E, V, 3) in proportion to a seated head, whose lids glide over its eyes and meet in a blink."""
+    keys = model.flame.expression * key_scales(model, neutral)
     for eye in _eyes(model):
         eye.refit(neutral, keys)
     return keys

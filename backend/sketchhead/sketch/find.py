@@ -91,7 +91,16 @@ def find_heads(encoder: Encoder, page: Page, *, every: bool = False) -> list[Sig
 def choose_head(encoder: Encoder, page: Page, sketch: Sketch) -> Sighting:
     """The head that the user means. Where they say that there is one, there is."""
     if sketch.face:
-        frame = Frame.of_box(*sketch.face)
+        (left, top, right, bottom), (height, width) = sketch.face, page.grey.shape
+        if (
+            right < 0
+            or bottom < 0
+            or left > width
+            or top > height
+            or max(right - left, bottom - top) > 4 * max(width, height)
+        ):
+            raise NoFaceError("The box round the face is not on the picture.")
+        frame = Frame.of_box(left, top, right, bottom)
         sightings = [
             settle(encoder, candidate, frame, give_up_below=WORTH_A_LOOK) for candidate in page.as_dark_on_light()
         ]

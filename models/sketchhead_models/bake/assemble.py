@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from sketchhead.arrays import Array
-from sketchhead.geometry import similarity, smoothstep, vertex_normals
+from sketchhead.geometry import similarity, smoothstep, unit, vertex_normals
 from sketchhead.head import flame, interior, landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.model import MATERIALS, SIDES, HeadModel
@@ -101,6 +101,14 @@ def _unit_square(uv: Array) -> Array:
     return (uv - low) / (high - low)
 
 
+def _tucked(points: Array, lips: Array) -> Array:
+    """The back of the mouth made shallower and shorter, to stay inside a slim throat."""
+    across, up, forward = (points - lips).T
+    lift = 0.65 * np.maximum(-up - 0.006, 0) * smoothstep(-0.02, -0.05, forward)
+    narrowing = 0.25 * across * smoothstep(-0.045, -0.08, forward)
+    return points + np.c_[-narrowing, lift, 0.6 * np.maximum(-forward - 0.055, 0)]
+
+
 def _build_parts(body: MakeHuman, skin: Skin, shape: Array, ears: Array) -> dict[str, Part]:
     lid = skin.loop(*places.LID_EDGE)
     scale = np.ptp(shape[lid, 0]) / np.ptp(skin.vertices[lid, 0])
@@ -128,6 +136,13 @@ def _build_parts(body: MakeHuman, skin: Skin, shape: Array, ears: Array) -> dict
         np.full(quads.size // 4, MATERIALS.index("tongue")),
         _unit_square(body.uv[body.uv_quads["helper-tongue"]]),
     )
+    shape = shape.copy()
+    mouth, right, left = (np.setdiff1d(skin.quads[skin.lining == n], skin.outer_quads) for n in (1, 2, 3))
+    shape[mouth] = _tucked(shape[mouth], seam)
+    # A socket's lining hides inside its eyeball, where a thin lid cannot reach it.
+    for socket, middle in ((right, centre * (-1, 1, 1)), (left, centre)):
+        shape[socket] = middle + 0.9 * scale * EYE_RADIUS * unit(shape[socket] - middle)
+    tongue = replace(tongue, vertices=_tucked(tongue.vertices, seam))
     return {
         "skin": Part(shape, skin.quads, materials, uv),
         "right_eye": eye.mirrored().placed(0, 0, BOTTOM, BOTTOM),

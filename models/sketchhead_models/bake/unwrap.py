@@ -19,7 +19,8 @@ def _seam(skin: Skin, vertices: Array, eyes: Array) -> Array:
     middle = np.flatnonzero(skin.is_outer & (skin.twins == np.arange(len(vertices))))
     offsets = vertices[middle] - eyes + (0, 0, 0.09)
     on_seam = (offsets[:, 1] > SEAM_START) | (offsets[:, 2] < -0.03)
-    return middle[on_seam][np.argsort(np.arctan2(-offsets[on_seam, 2], offsets[on_seam, 1]))]
+    _, up, forward = offsets[on_seam].T
+    return middle[on_seam][np.argsort(np.where(up > 0, np.arctan2(-forward, up), np.pi - up))]
 
 
 def _by_length(points: Array) -> Array:

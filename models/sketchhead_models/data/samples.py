@@ -113,7 +113,9 @@ class Sampler:
             return draw_smiley(self.model, dice)
         if kind != "faceless":
             return self._drawn()
-        if portraits and dice.chance(0.15):
+        if dice.chance(0.1):
+            return faceless.texture(dice)
+        if portraits and dice.chance(0.12):
             return faceless.jumble([page.grey for page in dice.choices(portraits, k=4)], dice)
         return faceless.draw_faceless(self.sources.doodles, dice)
 

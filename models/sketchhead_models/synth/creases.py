@@ -109,6 +109,6 @@ def draw_creases(sitter: Sitter, raster: Raster, pen: Pen) -> Array:
         )
         hollows = cv2.GaussianBlur(hollows + np.zeros_like(relief), (0, 0), HOLLOW[0])
         relief -= hollows * HOLLOW[1]
-        pen.shade(hollows * dice.uniform(0.25, 0.6))
+        pen.shade(hollows * dice.uniform(0.25, 0.6), hatching=False)
     np.maximum(pen.ink, (255 * np.minimum(shadows, 1)).astype(np.uint8), out=pen.ink)
     return relief

@@ -125,7 +125,7 @@ def draw_head(model: HeadModel, dice: Dice, manner: str | None = None, creased: 
     relief = (
         draw_creases(sitter, raster, pen) if dice.chance(creased / (1 + doodle)) else np.zeros(skin.shape, np.float32)
     )
-    if not symbolic and dice.chance(0.15):
+    if not symbolic and dice.chance(creased / 2):
         extras.loose_strokes(sitter, pen)
 
     covered = np.zeros_like(skin)

@@ -1,6 +1,7 @@
 """Pages with no face on them."""
 
 import json
+import string
 from pathlib import Path
 
 import cv2
@@ -91,6 +92,23 @@ def draw_faceless(doodles: list[Doodle], dice: Dice) -> Page:
     if dice.chance(0.15):
         pen.shade(np.clip(dice.field(pen.ink.shape, dice.randint(3, 14)) * 0.35, 0, 1))
     return Page(255 - pen.ink, np.zeros_like(pen.ink), None)
+
+
+def texture(dice: Dice) -> Page:
+    """Noise, clouds and writing."""
+    shape = (PAGE, PAGE)
+    grey = dice.uniform(90, 230) + sum(
+        dice.field(shape, int(dice.scale(3, PAGE))) * dice.scale(8, 70) for _ in range(3)
+    )
+    if dice.chance(0.3):
+        grey, size = np.full(shape, 255.0), dice.scale(0.4, 3)
+        for line in range(int(30 * size), PAGE + 40, int(36 * size)):
+            words = "".join(dice.choices(string.ascii_letters + string.digits + " " * 9, k=50))
+            letters = cv2.putText(
+                np.zeros(shape, np.uint8), words, (0, line), 0, size, 255, dice.randint(1, 3), cv2.LINE_AA
+            )
+            grey -= letters
+    return Page(np.clip(grey, 0, 255).astype(np.uint8), np.zeros(shape, np.uint8), None)
 
 
 def jumble(pictures: list[Array], dice: Dice) -> Page:

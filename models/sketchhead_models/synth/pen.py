@@ -98,10 +98,10 @@ class Pen:
             loops = np.stack([np.cos(angles), np.sin(angles)], axis=2) * radius * dice.between(0.5, 1.3, count, 1, 2)
             self.lines(starts[:, None] + loops + np.cumsum(dice.normal(count, 16, 2), axis=1) * radius / 7, 0.8)
 
-    def shade(self, darkness: Array) -> None:
+    def shade(self, darkness: Array, hatching: bool = True) -> None:
         """Lay tones (H, W) from 0 to 1 under the lines, as a wash, grain or hatching."""
         dice, shape = self.dice, darkness.shape
-        kind = dice.pick({"wash": 3, "grain": 3, "hatch": 3})
+        kind = dice.pick({"wash": 3, "grain": 3, "hatch": 3 * hatching})
         if kind == "grain":
             darkness = darkness * (1 + dice.uniform(0.15, 0.5) * dice.field(shape, dice.randint(50, 140)))
         elif kind == "hatch":

@@ -26,7 +26,7 @@ from sketchhead_models.synth.filters import weather
 from sketchhead_models.train.loop import Run, train
 from sketchhead_models.train.losses import WEIGHTS
 
-REUSES = 3
+REUSES = 3  # crops from each drawn page
 
 
 class DetailSample(NamedTuple):
