@@ -10,6 +10,7 @@ from sketchhead.fit.basis import points_in_view
 from sketchhead.fit.solve import Cameras
 from sketchhead.fit.view import View
 from sketchhead.geometry import smoothstep, triangulate, vertex_normals
+from sketchhead.head import landmarks
 from sketchhead.head.model import HeadModel
 from sketchhead.render.raster import rasterise
 from sketchhead.sketch.frame import invert, transform
@@ -21,6 +22,7 @@ def _from_view(model: HeadModel, drawn: Array, normals: Array, camera: Cameras, 
     """One drawing's relief in UV, and how well it saw each texel."""
     on_page = transform(view.page_from_head(camera), drawn)
     points = points_in_view(model, drawn, camera.rotation).on(on_page)[:, :2]
+    points[landmarks.BROWS] = view.sighting.points[landmarks.BROWS]  # the mesh follows brows only loosely
     frame = relief.face_frame(points, view.sighting.frame.roll)
     page_from_crop = frame.page_from_crop(relief.SIZE)
     ink = view.sighting.page.ink(page_from_crop, relief.SIZE, relief.SIZE)

@@ -19,14 +19,19 @@ from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.caricature import caricature_modes, cartoon_offsets
 from sketchhead.head.model import HeadModel
-from sketchhead.head.proportions import expressed
+from sketchhead.head.proportions import expressed, key_scales
 from sketchhead.options import Options
 
-# At the default faithfulness, for a drawing that is true to life and for one that is wholly stylised.
-ODDNESS, CARICATURE, BENDING = (0.26, 0.7), (0.15, 1.5), (0.35, 1.0)
-YIELD = 0.85  # the share of its freedom that identity gives up in the second
-LOPSIDED = 0.4  # how readily the two sides differ, against moving together
-LINE_SIGMA = 0.7  # view pixels
+# By how far a drawing strained identity: true to life, freehand, and wholly stylised.
+ODDNESS = 0.26, 0.41, 0.7
+IDENTITY = 1, 0.7, 0.15
+CARICATURE = 0.15, 0.6, 1.5
+BENDING = 0.35, 1.15, 1.15
+CARTOON = 0, 0.33, 1
+LINE_SIGMA = 0.7, 0.5, 0.6  # view pixels
+LOPSIDED = 0.7, 0.7, 0.4  # how readily the two sides differ, against moving together
+SPREAD_CAUTION = 2.0
+FADING = 0.2  # of each expression's weight
 CAMERA_SIGMA = np.array([0.02, 0.02, 0.02, 0.03, 5, 5])
 # How far to look for ink in each round, in the encoder's expected errors. The first uses no ink.
 SEARCHES = (0, 1.5, 0.7)
@@ -37,22 +42,29 @@ class Freedom:
     """Standard deviations of each way in which the head may change."""
 
     start: Array  # (V, 3) the head that they are measured from
+    expression: Array  # (52,) likewise
     identity: float
     caricature: float
     bending: float
     lopsided: float  # as a share of `bending`
+    line_sigma: float
 
     @classmethod
     def of(cls, model: HeadModel, fit: Fit, options: Options) -> "Freedom":
         """A drawing that strained identity is stylised, and identity would give it a strange profile."""
-        stylised = float(np.clip((fit.oddness - ODDNESS[0]) / (ODDNESS[1] - ODDNESS[0]), 0, 1))
+        identity, caricature, bending, cartoon, line_sigma, lopsided = (
+            float(np.interp(fit.oddness, ODDNESS, values))
+            for values in (IDENTITY, CARICATURE, BENDING, CARTOON, LINE_SIGMA, LOPSIDED)
+        )
         licence = options.faithfulness / Options.faithfulness
         return cls(
-            start=model.flame.template + np.float32(stylised * min(licence, 1)) * cartoon_offsets(model),
-            identity=1 - YIELD * stylised,
-            caricature=licence * np.interp(stylised, (0, 1), CARICATURE),
-            bending=licence**2 * np.interp(stylised, (0, 1), BENDING),
-            lopsided=0 if options.symmetric else LOPSIDED,
+            start=model.flame.template + cartoon * min(licence, 1) * cartoon_offsets(model),
+            expression=fit.expression,
+            identity=identity,
+            caricature=licence * caricature,
+            bending=licence**2 * bending,
+            lopsided=0 if options.symmetric else lopsided,
+            line_sigma=line_sigma,
         )
 
 
@@ -67,19 +79,20 @@ class Pulls:
 
 
 def _point_pulls(model: HeadModel, view: View, anchors: Anchors, places: Array) -> Pulls:
-    # The evenly spread points say the same thing many times over.
-    used = np.flatnonzero(
-        (np.arange(landmarks.COUNT) < landmarks.SPREAD.start) | (np.arange(landmarks.COUNT) % 2 == 0) | view.pinned
-    )
+    numbers = np.arange(landmarks.COUNT)
+    # The evenly spread points say the same thing many times over, and their noise would make lumps.
+    spread = (numbers >= landmarks.SPREAD.start) & ~view.pinned
+    used = np.flatnonzero(~spread | (numbers % 2 == 0))
+    sigma = point_sigma(model, view) * np.where(spread, SPREAD_CAUTION, 1)[:, None]
     return Pulls(
         anchors[used.repeat(2)],
         np.tile(np.eye(2), (len(used), 1)),
         (view.points - places)[used].ravel(),
-        point_sigma(model, view)[used].ravel(),
+        sigma[used].ravel(),
     )
 
 
-def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: float) -> Pulls:
+def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: float, line_sigma: float) -> Pulls:
     anchors = points_in_view(model, drawn, camera.rotation)
     points = _point_pulls(model, view, anchors, camera.project(anchors.on(drawn)))
     if not search:
@@ -94,7 +107,7 @@ def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: 
         Anchors.join([points.anchors, lines.anchors[found]]),
         np.r_[points.directions, lines.normals[found]],
         np.r_[points.distances, distances[found]],
-        np.r_[points.sigma, LINE_SIGMA / sureness[found] ** 1.5],
+        np.r_[points.sigma, line_sigma / sureness[found] ** 1.5],
     )
 
 
@@ -115,7 +128,14 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
         by_camera[owner == n, n] = np.einsum("ni,nik->nk", pull.directions, camera.derivatives(pull.anchors.on(drawn)))
     by_mode = (ways[:, None] @ anchors.on(_modes(model)).reshape(len(ways), 3, -1))[:, 0]
     mode_sigma = np.where(np.arange(by_mode.shape[1]) < len(model.flame.identity), freedom.identity, freedom.caricature)
-    linear = np.c_[by_mode * mode_sigma, (by_camera * CAMERA_SIGMA).reshape(len(ways), -1)]
+    used = np.flatnonzero(freedom.expression)
+    keys = anchors.on(model.flame.expression[used]) * key_scales(model, fit.neutral)[used]
+    by_key = (keys * ways).sum(2).T
+    # An expression may grow or fade, on both sides at once.
+    fading = (
+        FADING * freedom.expression[used] * ((used[:, None] == used) | (model.expression_twins[used, None] == used))
+    )
+    linear = np.c_[by_mode * mode_sigma, by_key @ fading.T, (by_camera * CAMERA_SIGMA).reshape(len(ways), -1)]
 
     # A symmetric deformation has odd fields in x, and even ones in y and z.
     variances = np.square(freedom.bending * np.where([[0, 1, 1], [1, 0, 0]], 1, freedom.lopsided))
@@ -128,20 +148,26 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
 
     # Each round starts afresh, so the prior weighs the whole change.
     so_far = (anchors.on(fit.neutral - freedom.start) * ways).sum(1)
+    so_far += by_key @ (fit.expression - freedom.expression)[used]
     forces = np.linalg.solve(kernel, np.concatenate([pull.distances for pull in pulls]) + so_far)
-    shape, steps = np.split(forces @ linear, [len(mode_sigma)])
+    shape, fades, steps = np.split(forces @ linear, [len(mode_sigma), len(mode_sigma) + len(used)])
+    expression = freedom.expression.copy()
+    expression[used] = np.clip(expression[used] + fades @ fading, 0, 1)
     amounts = np.concatenate([fields[:, n].T @ (forces[:, None] * ways) * variances[n] for n in range(2)])
     change = (_modes(model).reshape(-1, len(shape)) @ (shape * mode_sigma).astype(np.float32)).reshape(-1, 3)
     change += warps @ amounts.astype(np.float32)
     steps = steps.reshape(-1, 6) * CAMERA_SIGMA
     cameras = [camera.moved(step) for camera, step in zip(fit.cameras, steps, strict=True)]
-    return replace(fit, neutral=freedom.start + change, cameras=cameras)
+    return replace(fit, neutral=freedom.start + change, expression=expression, cameras=cameras)
 
 
 def follow_strokes(model: HeadModel, fit: Fit, views: list[View], options: Options) -> Fit:
     freedom = Freedom.of(model, fit, options)
     for search in SEARCHES:
         drawn = expressed(model, fit.neutral, fit.expression)
-        pulls = [_pulls(model, drawn, camera, view, search) for camera, view in zip(fit.cameras, views, strict=True)]
+        pulls = [
+            _pulls(model, drawn, camera, view, search, freedom.line_sigma)
+            for camera, view in zip(fit.cameras, views, strict=True)
+        ]
         fit = _bend(model, fit, drawn, pulls, freedom)
     return fit

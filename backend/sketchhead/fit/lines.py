@@ -30,7 +30,8 @@ CURVES: dict[str, tuple[slice, float, str | None]] = {
 OUTLINE_SPACING = 7  # view pixels between samples of the silhouette
 DEPTH_MAP = 128  # pixels across the picture that tells what is hidden
 REACH = np.arange(-20, 21, dtype=np.float32)  # view pixels searched on either side of a line
-ALONG = np.array([-3, 0, 3], np.float32)
+ALONG, RUN = np.array([-1, 0, 1]), 3.0
+CORNERS, CORNER_ODDS = [36, 39, 42, 45, 48, 54], 0.5
 NO_LINE = 0.03  # the strength of ink at which a line is as likely there as not
 
 
@@ -39,6 +40,7 @@ class Lines:
     anchors: Anchors  # (N,)
     normals: Array  # (N, 2) across each line, in the picture
     odds: Array  # (N,) that it is drawn
+    lengths: Array  # (N,) pixels that it runs on to either side; none at a corner
     neighbours: Array  # (N,) signed pixels along the normal to another line, or infinity
 
 
@@ -79,7 +81,10 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, jaw: Anchors
     clear = np.flatnonzero(step > 0.012 * camera.scale)
     cells = np.rint(places[clear] / OUTLINE_SPACING) @ (1, SIZE)
     chosen = clear[np.unique(cells, return_index=True)[1]]
-    anchors, columns = [outline[chosen]], [(normals[chosen], np.ones(len(chosen)), np.full(len(chosen), np.inf))]
+    anchors, columns = (
+        [outline[chosen]],
+        [(normals[chosen], np.ones(len(chosen)), np.full(len(chosen), RUN), np.full(len(chosen), np.inf))],
+    )
 
     jaw_line = (slice(2, 15), 0.3 if abs(camera.rotation[0, 2]) > 0.3 else 1.0, None)
     for curve, (samples, odds, neighbour) in [(jaw, jaw_line), *((model.anchors[n], how) for n, how in CURVES.items())]:
@@ -90,10 +95,19 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, jaw: Anchors
         if neighbour:
             gaps = ((model.anchors[neighbour][seen].on(pixels)[:, :2] - places[seen]) * normals).sum(1)
         anchors.append(curve[seen])
-        columns.append((normals, np.full(len(seen), odds), gaps))
+        columns.append((normals, np.full(len(seen), odds), np.full(len(seen), RUN), gaps))
 
-    joined, (normals, chances, gaps) = Anchors.join(anchors), map(np.concatenate, zip(*columns, strict=True))
-    return Lines(joined, normals, chances * _bare(view, joined.on(pixels)[:, :2]), gaps)
+    # Corners slide along the line that joins them.
+    corners = model.anchors["points"][CORNERS]
+    step, places = behind(corners)
+    inwards = places[np.arange(len(CORNERS)) ^ 1] - places
+    seen = (step > -0.002 * camera.scale) & (abs(camera.rotation[0, 2]) < 0.6)
+    gaps = 0.3 * np.linalg.norm(inwards[seen], axis=1)
+    anchors.append(corners[seen])
+    columns.append((unit(inwards[seen]), np.full(len(gaps), CORNER_ODDS), 0 * gaps, gaps))
+
+    joined, (normals, chances, lengths, gaps) = Anchors.join(anchors), map(np.concatenate, zip(*columns, strict=True))
+    return Lines(joined, normals, chances * _bare(view, joined.on(pixels)[:, :2]), lengths, gaps)
 
 
 def _bare(view: View, places: Array) -> Array:
@@ -109,7 +123,7 @@ def nearest_ink(ink: Array, places: Array, lines: Lines, sigma: Array) -> tuple[
 
     `sigma` (N,) says how far off each is thought to be.
     """
-    tangents = lines.normals[:, ::-1] * (-1, 1)
+    tangents = lines.normals[:, ::-1] * (-1, 1) * lines.lengths[:, None]
     grid = (
         places[:, None, None]
         + ALONG[:, None, None] * tangents[:, None, None]
@@ -121,7 +135,7 @@ def nearest_ink(ink: Array, places: Array, lines: Lines, sigma: Array) -> tuple[
     # A line goes on to both sides; a dot or a crossing stroke does not.
     strength = 0.7 * ridges.min(1) + 0.3 * ridges.mean(1)
     strength /= max(np.percentile(strength.max(1), 75), 0.02)
-    likelihood = strength**1.5 * np.exp(-0.5 * np.square(REACH / sigma[:, None]))
+    likelihood = strength * np.exp(-0.5 * np.square(REACH / sigma[:, None]))
     gaps = lines.neighbours[:, None]
     likelihood *= (np.sign(gaps) * REACH < 0.5 * np.abs(gaps)) | (np.abs(gaps) < 2)
     best = likelihood.argmax(1)

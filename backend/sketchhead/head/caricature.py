@@ -11,8 +11,8 @@ from sketchhead.head.model import HeadModel
 
 ACROSS, UP, FORWARD = np.eye(3)
 EVENLY = ACROSS + UP + FORWARD
-# By mode, where a cartoon usually lies: large eyes, and a small, flat nose.
-CARTOON = {0: 0.4, 4: -1.0, 6: -2.6}
+EYE_SIZE, EYE_HEIGHT, NOSE_SIZE, NOSE_DEPTH, LIP_HEIGHT = 0, 1, 4, 6, 10  # their places among the modes
+CARTOON = {EYE_SIZE: 0.4, NOSE_SIZE: -1.0, NOSE_DEPTH: -2.6}  # where a cartoon usually lies
 
 
 def cartoon_offsets(model: HeadModel) -> Array:
@@ -39,7 +39,7 @@ def caricature_modes(model: HeadModel) -> Array:
         near = mask * np.exp(-(np.square((folded - centre) / reach).sum(1) ** 1.3) / 2)
         modes.extend(near[:, None] * side * change for change in [*((folded - centre) * g for g in growths), *shifts])
 
-    feature(eye - 0.008 * FORWARD, 0.024 * EVENLY, [0.2 * EVENLY, 0.2 * UP], [])
+    feature(eye - 0.008 * FORWARD, 0.024 * EVENLY, [0.2 * EVENLY - 0.13 * FORWARD, 0.2 * UP], [])
     feature(eye, 0.036 * EVENLY, [], [0.004 * ACROSS, 0.004 * UP])
     nose = points[landmarks.NOSE_BASE] + 0.01 * UP - 0.01 * FORWARD
     feature(nose, np.array([0.02, 0.024, 0.03]), [0.13 * EVENLY, 0.12 * ACROSS, 0.1 * FORWARD, 0.15 * UP], [0.004 * UP])

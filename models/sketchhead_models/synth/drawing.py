@@ -21,7 +21,7 @@ from sketchhead_models.synth.hair import Hair
 from sketchhead_models.synth.pen import Pen, curve_through, polygon_mask
 from sketchhead_models.synth.sitter import PAGE, Sitter, random_sitter
 
-MANNER_ODDS = {"true": 4, "loose": 4.4, "doodle": 1.6}
+MANNER_ODDS = {"true": 3.7, "loose": 5, "doodle": 1.3}
 
 
 @cache
@@ -96,7 +96,7 @@ def _tones(sitter: Sitter, raster: Raster, dice: Dice) -> Array:
 
 
 def draw_head(model: HeadModel, dice: Dice, manner: str | None = None, creased: float = 0.3) -> Page:
-    """`creased` is the share of heads with wrinkles."""
+    """`creased` is the share of heads with wrinkles. Beards and hatching, which look like them, go with it."""
     manner = manner or dice.pick(MANNER_ODDS)
     sitter = random_sitter(model, dice, manner)
     raster = rasterise(sitter.pixels, _solid(model), PAGE, PAGE)
@@ -132,7 +132,7 @@ def draw_head(model: HeadModel, dice: Dice, manner: str | None = None, creased: 
     skull = head[head[:, 1] <= max(sitter.points[landmarks.BROWS, 1].min(), head[:, 1].min() + 15)]
     if not plain and dice.chance(0.15 if doodle else 0.4):
         covered |= extras.shoulders(sitter, pen, face)
-    if dice.chance(0.14):
+    if dice.chance(creased * 0.47):
         covered |= extras.beard(sitter, pen)
     if not plain and dice.chance(0.68 if manner == "true" else 0.82):
         hair = Hair.grow(sitter, raster, dice)

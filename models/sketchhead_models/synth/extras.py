@@ -53,11 +53,15 @@ def beard(sitter: Sitter, pen: Pen) -> Array:
         low = points[dice.choice((51, 51, 62))]
         corners = [points[48] - wide + droop, points[31], points[33], points[35], points[54] + wide + droop, low]
         mask |= polygon_mask(mask.shape, np.array(corners))
-    style = dice.pick({"stubble": 3, "hairs": 5, "curls": 2, "solid": 1.5})
+    style = dice.pick({"stubble": 3, "hairs": 5, "curls": 2, "solid": 1.5, "ticks": 4})
     if style != "stubble" and dice.chance(0.7):
         pen.ink[mask] = 255 * dice.uniform(0.5, 1) if style == "solid" else 0
     count = int(mask.sum() / dice.scale(12, 90)) + 4
-    if style == "curls":
+    if style == "ticks":
+        length, slant, middle = dice.uniform(5, 14), dice.gauss(0.4, 0.5), int(points[51, 0])
+        for side, half in ((-1, np.arange(PAGE) < middle), (1, np.arange(PAGE) >= middle)):
+            pen.tufts(mask & half, dice.randint(4, 25), length * (DOWN + side * slant * ACROSS), length / 9, 1)
+    elif style == "curls":
         pen.scribble(mask, count // 4 + 2, dice.scale(2.5, 14))
     else:
         length = 2 if style == "stubble" else dice.uniform(6, 18)

@@ -39,6 +39,7 @@ class Features:
         lash, crease, size = dice.scale(1, 2.2), dice.chance(0.55), dice.uniform(0.6, 1.25)
         iris_tone, pupil, ringed = dice.choice((0, 0, 0.4, 0.7, 1, 1)), dice.chance(0.7), dice.chance(0.93)
         tall, lashes = dice.uniform(1, 2.6), dice.chance(0.15)
+        staring = not self.sitter.exact and dice.chance(0.3)
         for side, iris in zip(SIDES, self.points[landmarks.IRISES], strict=True):
             upper, lower = (self.seen(self.sitter.curve(f"{side}_{lid}_lid"), 5) for lid in ("upper", "lower"))
             if min(len(upper), len(lower)) < 4:
@@ -65,8 +66,8 @@ class Features:
                 manga = kind == "manga"
                 opening = polygon_mask(pen.ink.shape, outline)
                 before = pen.ink.copy()
-                radius = max(width * 0.45, 4.6) * (1.25 if manga else size**0.4)
-                axes = radius * np.sqrt(1.1 - self.sitter.turn**2) * ACROSS, max(radius, height * 0.85) * DOWN
+                radius = max(width * 0.45, 4.6) * (1.25 if manga else 0.62 if staring else size**0.4)
+                axes = radius * np.sqrt(1.1 - self.sitter.turn**2) * ACROSS, max(radius, height * 0.85 * manga) * DOWN
                 if ringed:
                     pen.fill(arc(iris, *axes), iris_tone)
                     pen.lines(arc(iris, *axes)[None], 0.8)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchhead.arrays import Array
 from sketchhead.head import landmarks
-from sketchhead.head.caricature import caricature_modes
+from sketchhead.head.caricature import EYE_HEIGHT, EYE_SIZE, LIP_HEIGHT, caricature_modes
 from sketchhead.head.flame import NECK, blend
 from sketchhead.head.model import HeadModel
 from sketchhead.rotation import from_degrees
@@ -84,7 +84,9 @@ def _exaggerate(model: HeadModel, vertices: Array, amount: float, dice: Dice) ->
     """Resize and move features as a caricaturist or a beginner would."""
     modes = caricature_modes(model)
     amounts = np.clip(dice.normal(len(modes)), -2, 2)
-    amounts[:2] += (0.5, 0.9)  # eyes are mostly drawn too large
+    # Eyes are mostly drawn too large and too round, and lips too full.
+    amounts[[EYE_SIZE, EYE_HEIGHT, LIP_HEIGHT]] *= (1.1, 1.6, 1.7)
+    amounts[[EYE_SIZE, EYE_HEIGHT, LIP_HEIGHT]] += (0.9, 1.7, 1.3)
     lopsided = model.warps[:, :, :14].reshape(len(vertices), -1) @ dice.normal(28, 3)
     return vertices + amount * (blend(amounts, modes) + 0.55 * lopsided)
 
