@@ -7,13 +7,12 @@ import numpy as np
 
 from sketchhead.detail.displacement import read_displacement
 from sketchhead.errors import NoFaceError, TooLargeError, UnreadableError
-from sketchhead.fit.basis import points_in_view
+from sketchhead.fit.basis import ibug_landmarks
 from sketchhead.fit.follow import follow_strokes
 from sketchhead.fit.rough import fit_model
 from sketchhead.fit.tame import tame
 from sketchhead.fit.view import View
 from sketchhead.flame_file.adopt import load_flame
-from sketchhead.head import landmarks
 from sketchhead.head.flame import ROOT, blend
 from sketchhead.head.head import Head
 from sketchhead.head.model import HeadModel, default_model
@@ -67,7 +66,7 @@ def build_head(views: list[View], options: Options) -> Head:
     displacement = options.detail * read_displacement(model, drawn, fit.cameras, views) if options.detail else None
 
     camera, origin = fit.cameras[0], model.flame.joint_regressor[ROOT] @ neutral
-    points = points_in_view(model, drawn, camera.rotation)[landmarks.IBUG].on(drawn)
+    points = ibug_landmarks(model, drawn, camera.rotation)
     to_page = views[0].page_from_head(camera)
     to_page[:, 3] += to_page[:, :3] @ origin
     return Head(model, neutral - origin, shape_keys, fit.expression, displacement, points - origin, to_page)

@@ -9,7 +9,7 @@ from sketchhead.detail.maps import texels
 from sketchhead.fit.basis import points_in_view
 from sketchhead.fit.solve import Cameras
 from sketchhead.fit.view import View
-from sketchhead.geometry import smoothstep, triangulate, vertex_normals
+from sketchhead.geometry import smoothstep, vertex_normals
 from sketchhead.head import landmarks
 from sketchhead.head.model import HeadModel
 from sketchhead.render.raster import rasterise
@@ -31,7 +31,7 @@ def _from_view(model: HeadModel, drawn: Array, normals: Array, camera: Cameras, 
     scale = relief.SIZE / frame.size
     pixels = np.c_[transform(invert(page_from_crop), on_page[:, :2]), on_page[:, 2] * scale]
     small = pixels * (DEPTH_MAP / relief.SIZE)
-    in_sight = rasterise(small, triangulate(model.outer_quads), DEPTH_MAP, DEPTH_MAP).sees(small, 2.5)
+    in_sight = rasterise(small, model.outer_triangles, DEPTH_MAP, DEPTH_MAP).sees(small, 2.5)
     # Strokes near the outline would be smeared across the side of the head.
     seen = in_sight * smoothstep(0.3, 0.6, normals @ camera.rotation[2])
     bare = smoothstep(0.85, 0.45, view.sighting.regions_at(on_page[:, :2])[:, 1])

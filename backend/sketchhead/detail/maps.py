@@ -29,7 +29,7 @@ class Texels:
 def texels(model: HeadModel) -> Texels:
     places = np.c_[(model.uv * (1, -1) + (0, 1)) * MAP_SIZE - 0.5, np.zeros(len(model.uv))]
     outer = model.uv_quads[model.quad_materials == MATERIALS.index("skin")]
-    return Texels(rasterise(places, triangulate(outer), MAP_SIZE, MAP_SIZE), triangulate(model.outer_quads))
+    return Texels(rasterise(places, triangulate(outer), MAP_SIZE, MAP_SIZE), model.outer_triangles)
 
 
 def _slopes(picture: Array) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -33,8 +34,9 @@ class PointBasis:
         return self.mean + blend(coefficients, self.offsets)
 
 
-def point_rows(model: HeadModel) -> Anchors:
-    jaw = model.anchors["jaw_rows"]
+@cache
+def point_rows(model: HeadModel, jaw_name: str = "jaw_rows") -> Anchors:
+    jaw = model.anchors[jaw_name]
     flat = Anchors(jaw.corners.reshape(-1, 3), jaw.weights.reshape(-1, 3))
     return Anchors.join([flat, model.anchors["points"][JAW_POINTS:]])
 
@@ -55,3 +57,11 @@ def points_in_view(model: HeadModel, vertices: Array, rotation: Array) -> Anchor
     """The 160 points of the head `vertices`, with the jaw's on its outline as turned by `rotation`."""
     rows = point_rows(model)
     return rows[rows_in_view(rows.on(vertices), rotation)]
+
+
+def ibug_landmarks(model: HeadModel, vertices: Array, rotation: Array) -> Array:
+    """The 68 points (68, 3) that are reported: the outline itself, where the fit uses the jawbone's edge."""
+    rows = point_rows(model, "outline_rows").on(vertices)
+    points = rows[rows_in_view(rows, rotation)[landmarks.IBUG]]
+    points[landmarks.BROWS] = model.anchors["ibug_brows"].on(vertices)
+    return points

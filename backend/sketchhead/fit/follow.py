@@ -12,6 +12,7 @@ import numpy as np
 from sketchhead.arrays import Array
 from sketchhead.fit.basis import points_in_view
 from sketchhead.fit.lines import drawn_lines, nearest_ink
+from sketchhead.fit.prior import identity_covariance
 from sketchhead.fit.rough import Fit, point_sigma
 from sketchhead.fit.solve import Cameras
 from sketchhead.fit.view import View
@@ -23,12 +24,13 @@ from sketchhead.head.proportions import expressed, key_scales
 from sketchhead.options import Options
 
 # By how far a drawing strained identity: true to life, freehand, and wholly stylised.
-ODDNESS = 0.26, 0.41, 0.7
+ODDNESS = 0.3, 0.42, 0.7
 IDENTITY = 1, 0.7, 0.15
+OTHERS = 0.1, 1, 1
 CARICATURE = 0.15, 0.6, 1.5
 BENDING = 0.35, 1.15, 1.15
 CARTOON = 0, 0.33, 1
-LINE_SIGMA = 0.7, 0.5, 0.6  # view pixels
+LINE_SIGMA = 1.0, 0.5, 0.6  # view pixels
 LOPSIDED = 0.7, 0.7, 0.4  # how readily the two sides differ, against moving together
 SPREAD_CAUTION = 2.0
 FADING = 0.2  # of each expression's weight
@@ -43,8 +45,7 @@ class Freedom:
 
     start: Array  # (V, 3) the head that they are measured from
     expression: Array  # (52,) likewise
-    identity: float
-    caricature: float
+    modes: Array  # (K, K) a square root of the covariance of identity and caricature
     bending: float
     lopsided: float  # as a share of `bending`
     line_sigma: float
@@ -52,16 +53,17 @@ class Freedom:
     @classmethod
     def of(cls, model: HeadModel, fit: Fit, options: Options) -> "Freedom":
         """A drawing that strained identity is stylised, and identity would give it a strange profile."""
-        identity, caricature, bending, cartoon, line_sigma, lopsided = (
+        identity, others, caricature, bending, cartoon, line_sigma, lopsided = (
             float(np.interp(fit.oddness, ODDNESS, values))
-            for values in (IDENTITY, CARICATURE, BENDING, CARTOON, LINE_SIGMA, LOPSIDED)
+            for values in (IDENTITY, OTHERS, CARICATURE, BENDING, CARTOON, LINE_SIGMA, LOPSIDED)
         )
-        licence = options.faithfulness / Options.faithfulness
+        licence, count = options.faithfulness / Options.faithfulness, len(model.adults)
+        modes = licence * caricature * np.eye(count + len(caricature_modes(model)))
+        modes[:count, :count] = identity * np.linalg.cholesky(identity_covariance(model, others))
         return cls(
             start=model.flame.template + cartoon * min(licence, 1) * cartoon_offsets(model),
             expression=fit.expression,
-            identity=identity,
-            caricature=licence * caricature,
+            modes=modes,
             bending=licence**2 * bending,
             lopsided=0 if options.symmetric else lopsided,
             line_sigma=line_sigma,
@@ -127,7 +129,6 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
     for n, (pull, camera) in enumerate(zip(pulls, fit.cameras, strict=True)):
         by_camera[owner == n, n] = np.einsum("ni,nik->nk", pull.directions, camera.derivatives(pull.anchors.on(drawn)))
     by_mode = (ways[:, None] @ anchors.on(_modes(model)).reshape(len(ways), 3, -1))[:, 0]
-    mode_sigma = np.where(np.arange(by_mode.shape[1]) < len(model.flame.identity), freedom.identity, freedom.caricature)
     used = np.flatnonzero(freedom.expression)
     keys = anchors.on(model.flame.expression[used]) * key_scales(model, fit.neutral)[used]
     by_key = (keys * ways).sum(2).T
@@ -135,26 +136,26 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
     fading = (
         FADING * freedom.expression[used] * ((used[:, None] == used) | (model.expression_twins[used, None] == used))
     )
-    linear = np.c_[by_mode * mode_sigma, by_key @ fading.T, (by_camera * CAMERA_SIGMA).reshape(len(ways), -1)]
+    linear = np.c_[by_mode @ freedom.modes, by_key @ fading.T, (by_camera * CAMERA_SIGMA).reshape(len(ways), -1)]
 
     # A symmetric deformation has odd fields in x, and even ones in y and z.
     variances = np.square(freedom.bending * np.where([[0, 1, 1], [1, 0, 0]], 1, freedom.lopsided))
     warps = model.warps.reshape(len(model.warps), -1)
-    fields = anchors.on(warps).reshape(len(ways), 2, -1).astype(float)
-    kernel = linear @ linear.T
+    fields = anchors.on(warps).reshape(len(ways), 2, -1).swapaxes(0, 1).copy()
+    kernel, scaled = linear @ linear.T, (ways * np.sqrt(variances)[:, None]).astype(np.float32)
     for parity in range(2):
-        kernel += (fields[:, parity] @ fields[:, parity].T) * ((ways * variances[parity]) @ ways.T)
+        kernel += (fields[parity] @ fields[parity].T) * (scaled[parity] @ scaled[parity].T)
     kernel[np.diag_indices(len(ways))] += np.concatenate([pull.sigma for pull in pulls]) ** 2
 
     # Each round starts afresh, so the prior weighs the whole change.
     so_far = (anchors.on(fit.neutral - freedom.start) * ways).sum(1)
     so_far += by_key @ (fit.expression - freedom.expression)[used]
     forces = np.linalg.solve(kernel, np.concatenate([pull.distances for pull in pulls]) + so_far)
-    shape, fades, steps = np.split(forces @ linear, [len(mode_sigma), len(mode_sigma) + len(used)])
+    shape, fades, steps = np.split(forces @ linear, [len(freedom.modes), len(freedom.modes) + len(used)])
     expression = freedom.expression.copy()
     expression[used] = np.clip(expression[used] + fades @ fading, 0, 1)
-    amounts = np.concatenate([fields[:, n].T @ (forces[:, None] * ways) * variances[n] for n in range(2)])
-    change = (_modes(model).reshape(-1, len(shape)) @ (shape * mode_sigma).astype(np.float32)).reshape(-1, 3)
+    amounts = np.concatenate([fields[n].T @ (forces[:, None] * ways) * variances[n] for n in range(2)])
+    change = (_modes(model).reshape(-1, len(shape)) @ (freedom.modes @ shape).astype(np.float32)).reshape(-1, 3)
     change += warps @ amounts.astype(np.float32)
     steps = steps.reshape(-1, 6) * CAMERA_SIGMA
     cameras = [camera.moved(step) for camera, step in zip(fit.cameras, steps, strict=True)]

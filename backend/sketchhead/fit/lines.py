@@ -8,7 +8,7 @@ import numpy as np
 from sketchhead.arrays import Array
 from sketchhead.fit.solve import Cameras
 from sketchhead.fit.view import SIZE, View
-from sketchhead.geometry import triangulate, unit
+from sketchhead.geometry import unit
 from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.flame import ROOT
@@ -66,7 +66,7 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, jaw: Anchors
     """The visible, uncovered lines of the head `vertices`, whose 17 outline points are `jaw`."""
     pixels = np.c_[camera.project(vertices), vertices @ camera.rotation[2] * camera.scale]
     shrink = DEPTH_MAP / SIZE
-    raster = rasterise(pixels * shrink, triangulate(model.outer_quads), DEPTH_MAP, DEPTH_MAP)
+    raster = rasterise(pixels * shrink, model.outer_triangles, DEPTH_MAP, DEPTH_MAP)
     farthest = cv2.erode(raster.depth, None)
 
     def behind(anchors: Anchors) -> tuple[Array, Array]:

@@ -19,6 +19,11 @@ EXPRESSION_SPREADS = {
 UNUSED_SPREAD = 1e-3
 BOTH_SIDES = 0.93  # correlation of a shape with its mirror image
 RELUCTANCE = 1.2  # standard deviations of evidence before an expression appears at all
+OTHERS = 0.3  # how much of the variety beyond scanned adults is expected before a drawing asks for it
+
+
+def identity_covariance(model: HeadModel, others: float) -> Array:
+    return model.adults + others * (np.eye(len(model.adults)) - model.adults)
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class Prior:
         correlation = np.maximum(np.eye(len(names)), BOTH_SIDES * np.eye(len(names))[partners])
         modes = len(model.flame.identity)
         precision = np.eye(modes + len(names))
+        precision[:modes, :modes] = np.linalg.inv(identity_covariance(model, OTHERS))
         precision[modes:, modes:] = np.linalg.inv(correlation * np.outer(spreads, spreads))
         unbounded = np.full(modes, 1e3)
         return cls(

@@ -13,6 +13,7 @@ from sketchhead.fit.view import View
 from sketchhead.head.flame import ROOT
 from sketchhead.head.model import HeadModel
 
+CLEAR_MOOD = 0.2
 NECK_SLACK = 25.0  # view pixels: a drawn neck bends, but the head is delivered at rest
 
 
@@ -48,5 +49,8 @@ def fit_model(model: HeadModel, views: list[View]) -> Fit:
     )
     found, cameras = fit_points(*_terms(model), evidence)
     shape, expression = np.split(found[0].astype(np.float32), [modes])
+    # The points hardly move brows, so their mood is the encoder's word.
+    brows = np.char.startswith(model.expression_names, "brow")
+    expression[brows] = (views[0].sighting.expression * (views[0].sighting.expression > CLEAR_MOOD))[brows]
     each = [Cameras(cameras.rotation[0, n], cameras.scale[0, n, ...], cameras.shift[0, n]) for n in range(len(views))]
     return Fit(model.flame.neutral(shape), expression, float(np.sqrt(np.square(shape).mean())), each)

@@ -18,7 +18,7 @@ SIZE = 352  # pixels across the head's frame: about 0.8 mm each
 PIN_SIGMA = 0.05
 # The encoder's errors go together from point to point, so each counts for less than it claims.
 CAUTION = np.full(landmarks.COUNT, 1.3)
-CAUTION[landmarks.BROWS] = 3  # hair, which the mesh has no edge for
+CAUTION[landmarks.BROWS] = 30  # hair, which says little about the bone under it
 CAUTION[landmarks.EARS] = CAUTION[landmarks.MIDLINE] = CAUTION[landmarks.SPREAD] = 2
 # An outline or ear that was left out is still given a place, but that is a guess. This is the error
 # to expect for each pixel between a point and the nearest ink.

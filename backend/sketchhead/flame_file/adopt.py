@@ -63,7 +63,7 @@ def _smoothed(values: Array, quads: Array, rounds: int) -> Array:
 
 def _skin_uv(ours: HeadModel, laid: Array, vertices: Array, normals: Array, quads: Array) -> Array:
     """UVs (T, 4, 2), as the skin of ours that lies under each vertex has them."""
-    on_ours, triangle = closest(vertices, normals, laid, triangulate(ours.outer_quads))
+    on_ours, triangle = closest(vertices, normals, laid, ours.outer_triangles)
     our_uv = ours.uv[triangulate(ours.uv_quads[ours.quad_materials == SKIN])]
     uv, bottom = (on_ours.weights[..., None] * our_uv[triangle]).sum(1), our_uv[..., 1].min()
     # FLAME's neck goes on past ours, so the layout is squeezed to make room for the rest.
@@ -93,7 +93,7 @@ def adopt(flame: Flame, triangles: Array) -> HeadModel:
     skin, quads, count = flame.template, triangles_as_quads(triangles), len(flame.template)
     laid = interior.seat(ours, register(ours, skin, triangles))
     normals, our_normals = vertex_normals(skin, quads), vertex_normals(laid, ours.outer_quads)
-    on_ours = closest(skin, normals, laid, triangulate(ours.outer_quads))[0]
+    on_ours = closest(skin, normals, laid, ours.outer_triangles)[0]
     on_theirs = closest(laid, our_normals, skin, triangles)[0]
     face = ours.anchors["points"][landmarks.IBUG].corners.ravel()
     if np.linalg.norm(on_theirs.on(skin) - laid, axis=1)[face].mean() > WORST_FIT:
@@ -142,7 +142,7 @@ def adopt(flame: Flame, triangles: Array) -> HeadModel:
     model = HeadModel(
         decoder, ours.expression_names, np.r_[quads, count + inner_quads.reshape(-1, 4)].astype(np.int32),
         np.r_[materials, ours.quad_materials[borrowed]], uv, uv_quads.reshape(-1, 4),
-        nearest(template * (-1, 1, 1), template)[:, 0], carried(ours.warps),
+        nearest(template * (-1, 1, 1), template)[:, 0], carried(ours.warps), np.eye(len(decoder.identity)),
         {name: moved(anchors) for name, anchors in ours.anchors.items()}, regions,
     )  # fmt: skip
     return replace(model, flame=replace(decoder, identity=interior.carry(model, decoder.identity)))

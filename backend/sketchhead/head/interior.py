@@ -47,7 +47,7 @@ def seat(model: HeadModel, neutral: Array) -> Array:
 
 def refit_keys(model: HeadModel, neutral: Array) -> Array:
     """Shape keys (E, V, 3) in proportion to a seated head, whose lids glide over its eyes and meet in a blink."""
-    keys = model.flame.expression * key_scales(model, neutral)
+    keys = model.flame.expression @ (key_scales(model, neutral) * np.eye(3, dtype=np.float32))
     for eye in _eyes(model):
         eye.refit(neutral, keys)
     return keys
@@ -99,12 +99,12 @@ class _Eye:
         centre, radius = self._sphere(neutral)
         lids = neutral[self.lids] - centre
         keys[:, self.ball] *= radius / self.radius
+        keys[self.keys, self.lids] = self._outside(lids + keys[self.keys, self.lids], radius) - lids
         for _ in range(3):
             shut = neutral + keys[self.blink]
             gap = self.lower.on(shut)[:, 1] - self.upper.on(shut)[:, 1] - BLINK_OVERLAP
             keys[self.blink, self.lids, 1] += self.closing @ gap
-            moved = self._outside(lids + keys[self.keys, self.lids], radius)
-            keys[self.keys, self.lids] = moved - lids
+            keys[self.blink, self.lids] = self._outside(lids + keys[self.blink, self.lids], radius) - lids
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ FILE = "head.npz"
 SIDES = ("right", "left")
 MATERIALS = ("skin", "mouth", "sclera", "iris", "pupil", "teeth", "gums", "tongue")
 
-_PLAIN = ("expression_names", "quads", "quad_materials", "uv", "uv_quads", "twins", "warps")
+_PLAIN = ("expression_names", "quads", "quad_materials", "uv", "uv_quads", "twins", "warps", "adults")
 _HALF_PRECISION = ("identity", "expression", "warps")
 
 
@@ -30,6 +30,7 @@ class HeadModel:
     uv_quads: Array  # (Q, 4)
     twins: Array  # (V,) each vertex's mirror image
     warps: Array  # (V, 2, M) smooth fields: those equal on both sides, and those of opposite sign
+    adults: Array  # (I, I) the covariance of identity among real adults, a part of the whole
     # "points" (160,) for the encoder, "jaw_rows" (17, C) for the outline, and feature curves.
     anchors: dict[str, Anchors]
     regions: dict[str, Array]  # per-vertex weights (V,), or flags
@@ -42,6 +43,10 @@ class HeadModel:
     def outer_quads(self) -> Array:
         """The skin that can be seen with the mouth shut."""
         return self.quads[self.quad_materials == MATERIALS.index("skin")]
+
+    @cached_property
+    def outer_triangles(self) -> Array:
+        return triangulate(self.outer_quads)
 
     @cached_property
     def outer_edges(self) -> tuple[Array, Array]:

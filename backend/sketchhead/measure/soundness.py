@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.geometry import triangulate
 from sketchhead.head.crossings import crossing_triangles
 from sketchhead.head.head import Head
 from sketchhead.head.model import MATERIALS, SIDES, HeadModel
@@ -54,7 +53,7 @@ def eyeball_in_sight(model: HeadModel, vertices: Array) -> float:
 
 def showing_through(model: HeadModel, vertices: Array) -> tuple[float, float]:
     """The most mm² of dentition, and of eyeball, that any view sees in front of skin that faces it."""
-    skin = triangulate(model.outer_quads)
+    skin = model.outer_triangles
     worst = np.zeros(2)
     for yaw, pitch in VIEWS:
         turned, height, width = _framed(model, vertices, yaw, pitch)

@@ -19,6 +19,7 @@ FILE = "encoder.onnx"
 OUTPUTS = ("heads", "regions", "points", "spread", "shape", "expression", "rotation")
 STRIDE = 8  # pixels to a cell of `heads`
 OFFSET_UNIT = 16  # pixels
+FEATURES, VAGUE = slice(27, 68), 0.024 * CROP_SIZE  # the spread, over nose, eyes and lips, that halves confidence
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,15 @@ class Encoder:
             expression[1] = expression[1, default_model().expression_twins]
             rotation[1] *= [[1, -1, -1], [-1, 1, 1]]
         middle = slice(CROP_SIZE // STRIDE // 2 - 3, CROP_SIZE // STRIDE // 2 + 3)
+        spread = np.hypot(np.exp(spread).mean(0), points.std(0))
+        # Things that only look like a head from afar leave it unsure where the features are.
+        clarity = 1 / (1 + (spread[FEATURES].mean() / VAGUE) ** 4)
         return Sighting(
             page,
             frame,
-            confidence=float(_chance(heads[:, 0, middle, middle]).max((1, 2)).mean()),
+            confidence=float(clarity * _chance(heads[:, 0, middle, middle]).max((1, 2)).mean()),
             points=transform(page_from_crop, points.mean(0)),
-            spread=np.hypot(np.exp(spread).mean(0), points.std(0)) * frame.size / CROP_SIZE,
+            spread=spread * frame.size / CROP_SIZE,
             rotation=from_degrees(0, 0, -np.degrees(frame.roll)) @ from_two_rows(rotation.mean(0)),
             shape=shape.mean(0),
             expression=expression.mean(0),

@@ -11,23 +11,24 @@ from sketchhead.sketch.encoder import Encoder, Sighting
 from sketchhead.sketch.frame import CROP_SIZE, Frame
 from sketchhead.sketch.page import Page
 
-# Pixels across the drawn part of the page in each search; each finds heads of 45 to 170 pixels.
+# Each search finds heads of 45 to 170 pixels. By the pixels across the drawn part of the page: the
+# confidence that a head needs, which rises since a finer search has more chances to be fooled.
 # The second is for eyes and a mouth that fill the page, with no head drawn round them.
-SEARCH_SIZES = (104, 56, 224, 512, 1120)
+SEARCHES = {104: 0.5, 56: 0.55, 224: 0.6, 512: 0.74, 1120: 0.78}
 SMALLEST_FRAME = 36  # page pixels
-WORTH_A_LOOK, ACCEPTED, CERTAIN = 0.12, 0.5, 0.7
+WORTH_A_LOOK, CERTAIN = 0.12, 0.7
 LOOKS_PER_SEARCH, MOST_HEADS = 4, 64
 MOST_REFRAMINGS = 3
 
 
-def _searches(page: Page) -> Iterator[tuple[Array, int, int]]:
+def _searches(page: Page) -> Iterator[tuple[Array, int, int, float]]:
     centre, extent = page.drawn_box()
-    for size in SEARCH_SIZES:
+    for size, needed in SEARCHES.items():
         step = extent.max() / size
         if step * CROP_SIZE < SMALLEST_FRAME * 1.5:
             return
         width, height = (max(CROP_SIZE, int(np.ceil(side / step / 32 + 0.5)) * 32) for side in extent)
-        yield np.c_[step * np.eye(2), centre - step * np.array([width - 1, height - 1]) / 2], width, height
+        yield np.c_[step * np.eye(2), centre - step * np.array([width - 1, height - 1]) / 2], width, height, needed
 
 
 def _mismatch(a: Frame, b: Frame) -> float:
@@ -53,16 +54,16 @@ def settle(encoder: Encoder, page: Page, frame: Frame, *, give_up_below: float =
 
 def _search(encoder: Encoder, page: Page, every: bool) -> list[Sighting]:
     found: list[Sighting] = []
-    for search in _searches(page):
+    for page_from_crop, width, height, needed in _searches(page):
         misses = 0
-        for frame in encoder.propose(page, *search, WORTH_A_LOOK):
+        for frame in encoder.propose(page, page_from_crop, width, height, WORTH_A_LOOK):
             if misses == LOOKS_PER_SEARCH or len(found) == MOST_HEADS:
                 break
             if any(other.confidence > CERTAIN and _overlap(frame, other.frame) for other in found):
                 continue
             sighting = settle(encoder, page, frame, give_up_below=WORTH_A_LOOK)
             rivals = [other for other in found if _overlap(sighting.frame, other.frame)]
-            if sighting.confidence > max([ACCEPTED] + [rival.confidence for rival in rivals]):
+            if sighting.confidence > max([needed] + [rival.confidence for rival in rivals]):
                 found = [other for other in found if not _overlap(sighting.frame, other.frame)] + [sighting]
             else:
                 misses += 1

@@ -34,7 +34,8 @@ def bake_head(anny_data: Path, ict_path: Path) -> HeadModel:
     shape, offsets = _learn_identity(body, skin, ears, face, ict_path)
     shape -= shape[skin.neck_edge()].mean(0)
     importance = np.where(ears | ~skin.is_outer, 0.25, 1)
-    modes = prior.principal_modes(offsets, shape, face, importance)
+    modes, coefficients = prior.principal_modes(offsets, shape, face, importance)
+    scanned = coefficients[: prior.SCAN_MODES]
 
     named = _build_parts(body, skin, shape, ears)
     whole = Part.join(list(named.values()))
@@ -53,7 +54,7 @@ def bake_head(anny_data: Path, ict_path: Path) -> HeadModel:
     decoder = flame.Flame(template, modes, keys, np.zeros((36, *template.shape)), regressor, weights)
     model = HeadModel(
         decoder, np.array(names), whole.quads, whole.materials, uv, uv_quads.reshape(-1, 4), twins,
-        _fields(template, skin, anchors), anchors, regions,
+        _fields(template, skin, anchors), scanned.T @ scanned, anchors, regions,
     )  # fmt: skip
     keys = interior.refit_keys(model, template)
     return replace(model, flame=replace(decoder, identity=interior.carry(model, modes), expression=keys))

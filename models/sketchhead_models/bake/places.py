@@ -28,7 +28,11 @@ CHAINS = {
 # From under the jaw, over the face and crown, to the nape; None stands for the crown's vertices.
 MIDLINE = (809, 797, 783, 5162, 724, 237, 5243, None, None, None, 5389, 941, 855, 857)
 BROW = ((0.012, 0.015), (0.022, 0.0185), (0.034, 0.020), (0.045, 0.019), (0.054, 0.014))
+# iBUG marks the upper edge of a high brow, where the encoder reads the middle of the drawn one.
+IBUG_BROW = ((0.012, 0.024), (0.025, 0.0265), (0.039, 0.027), (0.05, 0.025), (0.058, 0.018))
 JAW_INSETS = np.array([0.8, 1.6, 3, 5, 7.5, 10.5, 14, 18, 22, 27, 32, 37]) / 1000
+# From ear to chin, the inset at the jawbone's edge. Artists draw that, not the flesh further under it.
+JAWBONE = (0, 0, 1, 1, 2, 3, 4, 4, 4)
 CURVE_POINTS = 13
 
 
@@ -131,16 +135,20 @@ def name_places(skin: Skin, vertices: Array, ears: Array, irises: Anchors) -> di
     anchors = {name: along(arc, np.linspace(0, 1, 21)) for name, arc in lips.items()}
     anchors |= {f"left_{name}": curve for name, curve in left.items()}
     anchors |= {f"right_{name}": twin(curve) for name, curve in left.items()}
-    anchors["jaw_rows"] = _jaw_rows(skin, vertices, eye_level)
+    rows = anchors["outline_rows"] = _jaw_rows(skin, vertices, eye_level)
+    first = np.r_[JAWBONE, JAWBONE[-2::-1]]
+    anchors["jaw_rows"] = rows[np.arange(17)[:, None], np.maximum(np.arange(len(JAW_INSETS)), first[:, None])]
 
-    brow = FrontView(vertices, skin.outer_quads).at(np.array(BROW) + np.array([0, eye_level]))
+    front = FrontView(vertices, skin.outer_quads)
+    brow, ibug_brow = (front.at(np.array(line) + np.array([0, eye_level])) for line in (BROW, IBUG_BROW))
+    anchors["ibug_brows"] = Anchors.join([twin(ibug_brow)[::-1], ibug_brow])
     eye = Anchors.join([left["upper_lid"][::4], left["lower_lid"][[8, 4]]])
     nose_base, wing, ear = numbered(NOSE_BASE), numbered((NOSE_WING_TIP,)), left["ear_rim"][[0, 2, 4, 7, 10, 12]]
     middle = np.flatnonzero(skin.is_outer & (skin.twins == np.arange(len(vertices))))
     bearing = np.arctan2(vertices[middle, 2] - vertices[ears, 2].mean(), vertices[middle, 1] - eye_level)
     crown = iter(middle[np.abs(bearing - np.radians([[25], [-8], [-45]])).argmin(1)])
     points = Anchors.join([
-        anchors["jaw_rows"][:, 0], twin(brow)[::-1], brow,
+        rows[:, 0], twin(brow)[::-1], brow,
         along(skin.index[list(NOSE_BRIDGE)], np.linspace(0, 1, 4)), twin(nose_base)[:0:-1], nose_base,
         twin(eye)[[3, 2, 1, 0, 5, 4]], eye,
         *(along(lips[name], fractions) for name, fractions in landmarks.LIP_FRACTIONS.items()),

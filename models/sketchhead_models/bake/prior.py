@@ -13,7 +13,7 @@ from sketchhead.rotation import GENERATORS
 from sketchhead_models.bake.makehuman import MakeHuman
 from sketchhead_models.bake.skin import Skin
 
-MODES = 120
+MODES, SCAN_MODES = 120, 100
 FEATURE_FOLDERS = ("cheek", "chin", "ears", "eyebrows", "eyes", "forehead", "head", "mouth", "neck", "nose")
 ICT_OUTER_VERTICES = 11248
 # Landmarks that mean the same place in both meshes: nose, eyes and lips.
@@ -94,12 +94,13 @@ def fit_scans(path: Path, skin: Skin, dictionary: Array, points: Anchors, trust:
     return shape / scale, fitted
 
 
-def principal_modes(offsets: Array, template: Array, face: Array, importance: Array) -> Array:
-    """The MODES leading directions of `offsets` (K, V, 3), which leave the `face` in its place."""
+def principal_modes(offsets: Array, template: Array, face: Array, importance: Array) -> tuple[Array, Array]:
+    """The MODES leading directions of `offsets` (K, V, 3), which leave the `face` in its place,
+    and each offset's coefficients (K, MODES) in them."""
     centred = template - template[face].mean(0)
     rigid = np.r_[np.eye(3)[:, None] + 0 * centred, centred @ GENERATORS.mT, centred[None]]
     moves = np.linalg.lstsq(rigid[:, face].reshape(7, -1).T, offsets[:, face].reshape(len(offsets), -1).T)
     offsets = offsets - blend(moves[0].T, rigid)
     weighted = (offsets * importance[:, None]).reshape(len(offsets), -1)
     vectors = np.linalg.eigh(weighted @ weighted.T)[1][:, : -MODES - 1 : -1]
-    return blend(vectors.T, offsets)
+    return blend(vectors.T, offsets), vectors

@@ -21,7 +21,7 @@ from sketchhead_models.synth.hair import Hair
 from sketchhead_models.synth.pen import Pen, curve_through, polygon_mask
 from sketchhead_models.synth.sitter import PAGE, Sitter, random_sitter
 
-MANNER_ODDS = {"true": 3.7, "loose": 5, "doodle": 1.3}
+MANNER_ODDS = {"true": 4.6, "loose": 4.2, "doodle": 1.2}
 
 
 @cache
@@ -64,6 +64,10 @@ def _contours(sitter: Sitter, raster: Raster, pen: Pen) -> None:
         kept = np.sin(phase[:, 0].sum(1) * 2) < dice.choice((1, 1, 0.9, 0.6))
         pen.lines((segments + np.sin(phase) * pen.shake * (1 + attempt))[kept])
     jaw = sitter.points[landmarks.JAW, :2]
+    if dice.chance(0.4):
+        # Artists differ on just where the jaw turns under.
+        inward = np.rint(np.interp(np.abs(np.arange(17) - 8), (0, 4, 8), dice.between(0, 1, 3) * (7, 5, 2))).astype(int)
+        jaw = sitter.curve("outline_rows")[np.arange(17), inward, :2]
     near_side = (jaw if sitter.turn > 0 else jaw[::-1])[dice.randint(2, 5) : 9]
     jaw = near_side if abs(sitter.turn) > 0.3 else jaw[3:14]
     if dice.chance(0.9 if abs(sitter.turn) < 0.7 else 0.6):

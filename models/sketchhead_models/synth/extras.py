@@ -1,5 +1,6 @@
 """What else is drawn on and round a head. Those that hide skin return a mask of it."""
 
+import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
@@ -49,15 +50,21 @@ def beard(sitter: Sitter, pen: Pen) -> Array:
         under_lip = [points[54] + 4 * ACROSS, points[57] + 4 * DOWN, points[48] - 4 * ACROSS]
         mask |= polygon_mask(mask.shape, np.r_[jaw, under_lip])
     if kind == "moustache" or dice.chance(0.7):
-        droop, wide = dice.uniform(0, 9) * DOWN, dice.uniform(0, 9) * ACROSS
-        low = points[dice.choice((51, 51, 62))]
+        bushy = dice.choice((1, 1, 3))
+        droop, wide = dice.uniform(0, 9 * bushy) * DOWN, dice.uniform(0, 9 * bushy) * ACROSS
+        low = points[dice.choice((51, 51, 62) if bushy == 1 else (62, 57))]
         corners = [points[48] - wide + droop, points[31], points[33], points[35], points[54] + wide + droop, low]
         mask |= polygon_mask(mask.shape, np.array(corners))
-    style = dice.pick({"stubble": 3, "hairs": 5, "curls": 2, "solid": 1.5, "ticks": 4})
+    style = dice.pick({"stubble": 3, "hairs": 5, "curls": 2, "solid": 1.5, "ticks": 3, "outline": 2})
     if style != "stubble" and dice.chance(0.7):
         pen.ink[mask] = 255 * dice.uniform(0.5, 1) if style == "solid" else 0
     count = int(mask.sum() / dice.scale(12, 90)) + 4
-    if style == "ticks":
+    if style == "outline":
+        pen.ink[mask] = 0
+        for contour in cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+            pen.stroke(contour[::4, 0].astype(np.float32))
+        pen.tufts(mask, dice.randint(1, 12), 14 * DOWN, 5)
+    elif style == "ticks":
         length, slant, middle = dice.uniform(5, 14), dice.gauss(0.4, 0.5), int(points[51, 0])
         for side, half in ((-1, np.arange(PAGE) < middle), (1, np.arange(PAGE) >= middle)):
             pen.tufts(mask & half, dice.randint(4, 25), length * (DOWN + side * slant * ACROSS), length / 9, 1)

@@ -142,6 +142,8 @@ class Features:
             return
         wings, nostrils, base = dice.chance(0.8), dice.pick({"line": 4, "dark": 3, "none": 2}), dice.chance(0.5)
         flanks = dice.pick({(): 4, SIDES: 2, ("left" if turn + dice.gauss(0, 0.1) > 0 else "right",): 4})
+        if abs(turn) < 0.7 and dice.chance(0.25):
+            pen.stroke(curve_through(points[[70, 31, 33, 35, 71]]))
         for side in SIDES:
             if wings:
                 self.trace(f"{side}_nose_wing", part=slice(dice.randint(0, 3), dice.randint(10, 13)))

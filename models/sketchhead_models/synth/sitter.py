@@ -1,6 +1,6 @@
 """Random heads, posed and projected for drawing: true to life, exaggerated or doodled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -41,6 +41,7 @@ class Sitter:
     vertices: Array  # (V, 3) metres, facing +z
     pixels: Array  # (V, 3) on the page
     exact: bool  # whether `shape` and `expression` give this very head
+    brow_shift: tuple[float, float] = (0, 0)  # outwards as a share, and up in metres: the skull does not fix brows
 
     def project(self, points: Array) -> Array:
         return _project(points, self.rotation)
@@ -53,6 +54,10 @@ class Sitter:
         """The encoder's points (160, 3), with the jaw's on the outline."""
         points, rows = self.curve("points"), self.curve("jaw_rows")
         points[landmarks.JAW] = rows[np.arange(17), landmarks.outermost(rows[..., :2], self.rotation)]
+        brows = self.model.anchors["points"][landmarks.BROWS].on(self.vertices)
+        outward, up = brows[:, 0] * self.brow_shift[0], np.full(len(brows), self.brow_shift[1])
+        moved = brows + np.c_[outward, up, -np.abs(outward) - 0.2 * up]
+        points[landmarks.BROWS] += self.project(moved) - self.project(brows)
         return points
 
     @property
@@ -133,7 +138,7 @@ def _doodle(sitter: Sitter, dice: Dice) -> Array:
 
 def random_sitter(model: HeadModel, dice: Dice, manner: str) -> Sitter:
     """`manner` is "true", "loose" or "doodle"."""
-    shape = dice.normal(len(model.flame.identity)) * dice.uniform(0.6, 1.25)
+    shape = dice.normal(len(model.flame.identity)) * dice.uniform(0.7, 1.25)
     expression = _expression(model, dice).astype(np.float32)
     used = np.flatnonzero(expression)
     vertices = model.flame.neutral(shape) + blend(expression[used], model.flame.expression[used])
@@ -150,7 +155,6 @@ def random_sitter(model: HeadModel, dice: Dice, manner: str) -> Sitter:
         swing = (vertices - pivot) @ (bend.T - np.eye(3)).astype(np.float32)
         vertices = vertices + model.flame.skin_weights[:, :1] * swing
     rotation = from_degrees(yaw, pitch)
-    sitter = Sitter(model, shape, expression, rotation, vertices, _project(vertices, rotation), manner == "true")
-    if manner == "doodle":
-        return Sitter(model, shape, expression, rotation, vertices, _doodle(sitter, dice), False)
-    return sitter
+    brows = (dice.gauss(0.03, 0.05), dice.uniform(-0.004, 0.012))
+    sitter = Sitter(model, shape, expression, rotation, vertices, _project(vertices, rotation), manner == "true", brows)
+    return replace(sitter, pixels=_doodle(sitter, dice)) if manner == "doodle" else sitter

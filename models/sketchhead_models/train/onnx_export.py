@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from onnxscript import optimizer
 from torch import Tensor, nn
 
 HALF = ".half"
@@ -32,6 +33,11 @@ def to_onnx(network: nn.Module, example: Tensor, outputs: Sequence[str]) -> byte
             dynamic_shapes=[{0: free, 2: free, 3: free}], opset_version=18, optimize=False, verbose=False,
         )  # fmt: skip
     assert program is not None
+    # The exporter computes a zero bias at run time, which keeps ONNX Runtime from fusing each convolution.
+    for node in program.model.graph:
+        if node.op_type == "Conv" and (bias := node.inputs[2]) is not None and not bias.is_initializer():
+            node.replace_input_with(2, None)
+    optimizer.remove_unused_nodes(program.model)
     model = program.model_proto
     # These hold the source code's paths on the machine that exported it.
     for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.initializer):

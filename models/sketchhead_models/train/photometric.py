@@ -5,7 +5,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sketchhead.geometry import triangulate
 from sketchhead.head.model import HeadModel
 from sketchhead.render.raster import rasterise
 from sketchhead_models.networks.encoder import ALBEDO_CODES
@@ -31,7 +30,7 @@ class Photometric(nn.Module):
         lids = model.regions["left_lid_hug"] + model.regions["right_lid_hug"]
         patterns = np.c_[smooth, model.regions["lips"], lids]
         self.register_buffer("patterns", torch.tensor(patterns, dtype=torch.float32), persistent=False)
-        self.register_buffer("triangles", torch.tensor(triangulate(model.outer_quads)).long(), persistent=False)
+        self.register_buffer("triangles", torch.tensor(model.outer_triangles).long(), persistent=False)
         self.albedo = nn.Linear(ALBEDO_CODES, patterns.shape[1])
 
     def forward(self, pixels: Tensor, albedo: Tensor, light: Tensor, ink: Tensor, mask: Tensor) -> Tensor:
