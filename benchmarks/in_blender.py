@@ -35,7 +35,7 @@ def main() -> None:
     for attempt in range(6):
         bpy.ops.wm.read_homefile(use_empty=True)
         draw(1)
-        timed("new head" if attempt else "first ever, with compilation", bpy.ops.sketchhead.generate)
+        timed("new head" if attempt else "first, starting the backend", bpy.ops.sketchhead.generate)
         timed("update", bpy.ops.sketchhead.generate)
     timed("bake for sculpting", bpy.ops.sketchhead.bake_detail)
     bpy.ops.wm.read_homefile(use_empty=True)

@@ -15,7 +15,6 @@ import time
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import bpy
 import numpy as np
 
 from .axes import Array
@@ -34,7 +33,6 @@ def _environment() -> dict[str, str]:
     return os.environ | {
         "PYTHONPATH": os.pathsep.join(str(Path(file).parent.parent) for file in (package.origin, np.__file__)),
         "PYTHONUTF8": "1",
-        "NUMBA_CACHE_DIR": bpy.utils.extension_path_user(__package__, path="compiled", create=True),
     }
 
 

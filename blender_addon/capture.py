@@ -96,6 +96,9 @@ def _page_axes(points: Array, viewer: Array | None) -> Array:
 
 
 def _capture_strokes(context: Any, source: Any) -> Capture:
+    # Blender applies no modifiers to a disabled object; one that is merely hidden still gets them.
+    if source.name not in context.view_layer.objects or not (source.visible_get() or source.hide_get()):
+        raise UserError(f'"{source.name}" is disabled in viewports, or its collection is off. Show it first.')
     strokes = read_strokes(source, context.evaluated_depsgraph_get())
     if not np.isfinite(strokes.points).all():
         raise UserError(f'"{source.name}" has points that are not numbers.')

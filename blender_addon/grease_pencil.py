@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+import bpy
 import numpy as np
 
 from .axes import Array, transform
 from .errors import UserError
 
+DARK = 0.15  # linear
 BEZIER = 2
 BEZIER_STEPS = np.linspace(0, 1, 9)[1:, None]
 
@@ -36,6 +38,20 @@ def _flattened(knots: Array, left: Array, right: Array, cyclic: bool) -> Array:
     return np.vstack([knots[:1], *(weights @ (spans if cyclic else spans[:-1]))])
 
 
+def _ink(source: Any, drawing: Any, count: int) -> Array:
+    """How strongly each stroke's material marks the page. A fill with no line counts if it is dark."""
+    ink = np.ones(count)
+    numbers, unlined = _attribute(drawing, "material_index", count, 0), _attribute(drawing, "hide_stroke", count, False)
+    for number, slot in enumerate(source.material_slots):
+        if style := slot.material and slot.material.grease_pencil:
+            *colour, alpha = style.fill_color
+            line, fill = style.color[3], alpha * (max(colour) < DARK)
+            if bpy.app.version < (5, 1):
+                line, fill = line if style.show_stroke else fill * style.show_fill, 0
+            ink[numbers == number] = np.where(unlined[numbers == number], fill, line) * (not style.hide)
+    return ink
+
+
 def _layer_strokes(source: Any, layer: Any) -> Strokes | None:
     frame = layer.current_frame()
     if frame is None or layer.hide or not len(frame.drawing.strokes):
@@ -60,9 +76,8 @@ def _layer_strokes(source: Any, layer: Any) -> Strokes | None:
             )
         points, sizes = np.concatenate(lines), np.array([len(line) for line in lines])
 
-    hidden = [n for n, slot in enumerate(source.material_slots) if slot.material and slot.material.grease_pencil.hide]
-    opacities = opacities * layer.opacity
-    shown = (opacities > 0.01) & ~np.isin(_attribute(drawing, "material_index", len(sizes), 0), hidden)
+    opacities = opacities * layer.opacity * _ink(source, drawing, len(sizes))
+    shown = opacities > 0.01
     matrix = (
         layer.parent.matrix_world @ layer.matrix_parent_inverse if layer.parent else source.matrix_world
     ) @ layer.matrix_local

@@ -39,18 +39,19 @@ class SKETCHHEAD_OT_generate(bpy.types.Operator):
 
     def _send(self, context: Any) -> None:
         settings, asked = context.scene.sketchhead, request.gather(context)
-        if settings.source == "OBJECT":
-            settings.drawing = request.chosen_drawing(context)
-        head = scene.selected_head(context)
-        # Undo frees Blender's objects, so only a number is kept until the reply comes.
-        self._head_uid = head.session_uid if head else None
+        drawing = request.chosen_drawing(context) if settings.source == "OBJECT" else None
+        # Undo frees Blender's objects, so only numbers are kept until the reply comes.
+        self._uids = [block and block.session_uid for block in (context.scene, scene.selected_head(context), drawing)]
         self._world_from_drawing = asked.world_from_drawing
         self._worker = backend.worker()
         self._worker.send(asked.fields, asked.arrays)
 
     def _apply(self, context: Any, reply: backend.Message) -> set[str]:
-        head = next((o for o in context.view_layer.objects if o.session_uid == self._head_uid), None)
-        scene.apply(context, reply, head, self._world_from_drawing)
+        objects = {member.session_uid: member for member in context.view_layer.objects}
+        scene_uid, head_uid, drawing_uid = self._uids
+        if context.scene.session_uid != scene_uid or (head_uid and head_uid not in objects):
+            raise UserError("The scene changed, or the head was deleted, while it was being made.")
+        scene.apply(context, reply, objects.get(head_uid), objects.get(drawing_uid), self._world_from_drawing)
         return {"FINISHED"}
 
     def execute(self, context: Any) -> set[str]:
@@ -149,9 +150,8 @@ class SKETCHHEAD_OT_add_pin(bpy.types.Operator):
             marker.empty_display_size = (width or 1) * (0.3 if self.point == FACE else 0.015)
             marker.location = context.scene.cursor.location
             context.scene.collection.objects.link(marker)
-            settings = context.scene.sketchhead
-            pin = settings.pins.add()
-            settings.drawing, pin.point, pin.marker = drawing, self.point, marker
+            pin = context.scene.sketchhead.pins.add()
+            pin.drawing, pin.point, pin.marker = drawing, self.point, marker
             return {"FINISHED"}
 
         return _attempt(self, add)

@@ -9,6 +9,7 @@ from .axes import Array, transform
 from .capture import Capture, capture_image, capture_object, is_drawing
 from .errors import UserError
 from .preferences import flame_path
+from .scene import DRAWING, selected_head
 from .settings import FACE
 
 
@@ -20,19 +21,22 @@ class Request:
 
 
 def chosen_drawing(context: Any) -> Any:
-    drawing = context.scene.sketchhead.drawing or context.active_object
-    if not is_drawing(drawing):
-        raise UserError("Choose a Grease Pencil object or an image empty as the drawing.")
-    return drawing
+    """The one in the panel, or else the active one, or else the one that the head or active pin belongs to."""
+    remembered = [head.get(DRAWING) for head in (selected_head(context), context.active_object) if head]
+    pinned = [pin.drawing for pin in context.scene.sketchhead.pins if pin.marker == context.active_object]
+    for candidate in (context.scene.sketchhead.drawing, context.active_object, *remembered, *pinned):
+        if is_drawing(candidate):
+            return candidate
+    raise UserError("Choose a Grease Pencil object or an image empty as the drawing.")
 
 
-def _pins(settings: Any, main: Capture) -> dict[str, Any]:
+def _pins(settings: Any, drawing: Any, main: Capture) -> dict[str, Any]:
     fields: dict[str, Any] = {"pins": {}}
     if main.world_from_drawing is None:
         return fields
     drawing_from_world = np.linalg.inv(main.world_from_drawing)
     for pin in settings.pins:
-        if pin.marker is None or not pin.marker.users_scene:
+        if pin.drawing != drawing or pin.marker is None or not pin.marker.users_scene:
             continue
         matrix = pin.marker.matrix_world
         place = transform(drawing_from_world, np.array(matrix.translation))[:2]
@@ -47,8 +51,9 @@ def _pins(settings: Any, main: Capture) -> dict[str, Any]:
 def gather(context: Any) -> Request:
     settings = context.scene.sketchhead
     context.view_layer.update()
-    if settings.source == "OBJECT":
-        main = capture_object(context, chosen_drawing(context))
+    drawing = chosen_drawing(context) if settings.source == "OBJECT" else None
+    if drawing:
+        main = capture_object(context, drawing)
     elif settings.image:
         main = capture_image(settings.image)
     else:
@@ -56,7 +61,10 @@ def gather(context: Any) -> Request:
     views = [capture_object(context, view.drawing) for view in settings.views if view.drawing]
     options = {name: getattr(settings, name) for name in ("faithfulness", "symmetric", "detail")}
     fields = {
-        "sketches": [main.fields | {"head": settings.head} | _pins(settings, main), *(view.fields for view in views)],
+        "sketches": [
+            main.fields | {"head": settings.head} | _pins(settings, drawing, main),
+            *(view.fields for view in views),
+        ],
         "options": options | {"flame": flame_path(context)},
     }
     arrays = {

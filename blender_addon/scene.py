@@ -16,6 +16,9 @@ from .errors import UserError
 MARK = "sketchhead_format"  # on a head's mesh object: the version of what is stored there
 FORMAT = 1
 PLACED, LINED_UP = "sketchhead_placed", "sketchhead_lined_up"  # on its rig: where it was put, and how
+# Also on a head: what it was made from, and where some of its vertices were put. On a baked copy: a flag.
+DRAWING, SAMPLES, BAKED = "sketchhead_drawing", "sketchhead_samples", "sketchhead_baked"
+SAMPLE_STEP = 100
 KINDS_OF_DATA = ("objects", "meshes", "armatures", "materials", "textures", "images")
 
 
@@ -27,7 +30,9 @@ def selected_head(context: Any) -> Any:
         for candidate in chosen
         for member in (candidate, *(candidate.children if candidate.type == "ARMATURE" else ()))
     )
-    return next((member for member in family if member.type == "MESH" and MARK in member), None)
+    return next(
+        (member for member in family if member.type == "MESH" and MARK in member and member.visible_get()), None
+    )
 
 
 @contextmanager
@@ -116,22 +121,41 @@ def _create(context: Any, reply: Message) -> Any:
     return head
 
 
+def _samples(head: Any) -> Array:
+    return head_mesh.positions(head.data.vertices)[::SAMPLE_STEP].ravel()
+
+
+def _obstacle(context: Any, head: Any, rig: Any, arrays: dict[str, Array]) -> str | None:
+    """Why updating this head would do harm."""
+    if head[MARK] > FORMAT or head.library or head.data.library:
+        return "is linked, or from a newer SketchHead"
+    if not head_mesh.has_topology(head.data, arrays):
+        return "no longer has the generated faces"
+    # Sculpting moves some vertices a little; these move nearly all of them.
+    if np.median(np.linalg.norm((_samples(head) - head[SAMPLES]).reshape(-1, 3), axis=1)) > 0.015:
+        return "had its transforms applied or its origin moved"
+    if rig is None or armature.LOOK not in rig.data.bones:
+        return "no longer has its rig"
+    if rig.name not in context.view_layer.objects:
+        return "has its rig in an excluded collection"
+    for other in bpy.data.objects:
+        if other != head and (MARK in other or BAKED in other) and other.find_armature() == rig:
+            return f'shares its rig with "{other.name}", which would move too'
+    return None
+
+
 def _rig_of(context: Any, head: Any, reply: Message) -> Any:
     """The rig of a head that can be updated, both with data of their own."""
     rig = head.find_armature()
-    if head[MARK] > FORMAT or head.library or head.data.library:
-        raise UserError(f'"{head.name}" is linked, or from a newer SketchHead. Deselect it to make a new head.')
-    if not head_mesh.has_topology(head.data, reply[1]):
-        raise UserError(f'"{head.name}" no longer has the generated faces. Deselect it to make a new head.')
-    if rig is None or rig.name not in context.view_layer.objects or armature.LOOK not in rig.data.bones:
-        raise UserError(f'"{head.name}" no longer has its rig. Deselect it to make a new head.')
+    if obstacle := _obstacle(context, head, rig, reply[1]):
+        raise UserError(f'"{head.name}" {obstacle}, so it cannot be updated. Deselect it to make a new head.')
     for member in (head, rig):
         if member.data.users > 1:
             member.data = member.data.copy()
     return rig
 
 
-def apply(context: Any, reply: Message, head: Any, world_from_drawing: Array | None) -> None:
+def apply(context: Any, reply: Message, head: Any, drawing: Any, world_from_drawing: Array | None) -> None:
     """Update `head`, or make one if it is None."""
     fields, arrays = reply
     with all_or_nothing(), object_mode(context):
@@ -142,6 +166,7 @@ def apply(context: Any, reply: Message, head: Any, world_from_drawing: Array | N
         if is_new:
             armature.aim_eyes(rig)
         head_mesh.set_shape(head, fields["shape_key_names"], arrays)
+        head[DRAWING], head[SAMPLES] = drawing, _samples(head).tolist()
         materials.set_detail(head, fields, arrays)
         _position(context, rig, arrays, world_from_drawing)
         select_only(context, head)

@@ -35,6 +35,7 @@ class SketchHeadView(bpy.types.PropertyGroup):
 
 class SketchHeadPin(bpy.types.PropertyGroup):
     point: EnumProperty(name="Point", description="The part of the head that goes here", items=PIN_POINTS)
+    drawing: PointerProperty(name="Drawing", description="The drawing that it corrects", type=bpy.types.Object)
     marker: PointerProperty(name="Marker", description="The object that marks the place", type=bpy.types.Object)
 
 

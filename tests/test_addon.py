@@ -34,7 +34,7 @@ def built_zip(tmp_path_factory):
 
 def test_the_zip_holds_the_backend_but_not_numpy_or_torch(built_zip):
     wheels = {Path(name).name.split("-")[0] for name in zipfile.ZipFile(built_zip).namelist() if name.endswith(".whl")}
-    assert {"sketchhead", "onnxruntime", "numba"} <= wheels
+    assert {"sketchhead", "onnxruntime", "pillow"} <= wheels
     assert not {"numpy", "torch", "scipy"} & wheels
     assert built_zip.stat().st_size < 250e6
 

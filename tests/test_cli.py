@@ -58,6 +58,15 @@ def test_an_output_is_replaced_only_when_asked(tmp_path):
     assert (tmp_path / "woman.glb").read_bytes()[:4] == b"glTF"
 
 
+def test_a_failed_sketch_can_be_tried_again_and_a_folder_converted_twice(tmp_path):
+    call = "mesh", tmp_path, "-o", tmp_path, "--format", "obj", "--report"
+    Image.new("L", (200, 200), 255).save(tmp_path / "face.png")
+    assert run(*call) == 1
+    shutil.copy(WOMAN, tmp_path / "face.png")
+    assert run(*call) == 0
+    assert run(*call, "--overwrite") == 0
+
+
 def test_two_sketches_never_share_an_output(tmp_path, capsys):
     shutil.copy(EXAMPLES / "child.png", tmp_path / "Woman.png")
     assert run("mesh", WOMAN, tmp_path / "Woman.png", "-o", f"{tmp_path}/out/", "--format", "ply", "--overwrite") == 1

@@ -26,7 +26,7 @@ class Sketch:
     def __post_init__(self) -> None:
         if self.head < 1:
             raise ValueError("Heads are counted from 1.")
-        if self.face:
+        if self.face is not None:
             left, top, right, bottom = self.face
             if not (all(map(math.isfinite, self.face)) and left + 1 < right and top + 1 < bottom):
                 raise ValueError("The face's box is its left, top, right and bottom, in that order.")

@@ -30,6 +30,8 @@ def reconstruct(
     sketch: Picture | Sketch, options: Options = DEFAULTS, *, views: Sequence[Picture | Sketch] = ()
 ) -> Head:
     """The head in `sketch`. `views` are further drawings of the same head, from other sides."""
+    if isinstance(views, str):
+        raise TypeError("`views` is a list of pictures.")
     if len(views) > MOST_EXTRA_VIEWS:
         raise TooLargeError(f"At most {MOST_EXTRA_VIEWS} extra views can be used.")
     seen = [look_at(sketch)]
@@ -73,5 +75,5 @@ def build_head(views: list[View], options: Options) -> Head:
 
 
 def warm_up() -> None:
-    """Load and compile everything now, so that the first real drawing is quick."""
+    """Load everything now, so that the first real drawing is quick."""
     build_head([look_at(Sketch(np.full((64, 64), 255, np.uint8), face=(0, 0, 63, 63)))], DEFAULTS)

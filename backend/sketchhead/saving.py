@@ -1,5 +1,7 @@
 """Write a head as GLB, OBJ or PLY."""
 
+import os
+from collections.abc import Container
 from os import PathLike
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from sketchhead.sketch.pictures import to_png
 from sketchhead_export import Mesh, Rig, encode_glb, encode_mtl, encode_obj, encode_ply, write_atomically
 
 FORMATS = ("glb", "obj", "ply")
+NORMAL_MAP_ENDING = ".normal.png"
 
 
 def save(head: Head, path: str | PathLike[str], *, clay: bool = False, overwrite: bool = False) -> None:
@@ -23,9 +26,9 @@ def save(head: Head, path: str | PathLike[str], *, clay: bool = False, overwrite
     write(encode(head, Path(path), clay), overwrite)
 
 
-def write(files: dict[Path, bytes], overwrite: bool) -> None:
+def write(files: dict[Path, bytes], overwrite: bool, expendable: Container[Path] = ()) -> None:
     for path in files:
-        refuse_to_replace(path, overwrite)
+        refuse_to_replace(path, overwrite or path in expendable)
     try:
         write_atomically(files)
     except OSError as error:
@@ -33,7 +36,10 @@ def write(files: dict[Path, bytes], overwrite: bool) -> None:
 
 
 def refuse_to_replace(path: Path, overwrite: bool) -> None:
-    if not overwrite and path.exists():
+    # Unlike Path's, these never raise: a name that cannot be used fails when it is written.
+    if os.path.isdir(path):  # noqa: PTH112
+        raise OutputError(f"{path} is a folder. Choose another name.")
+    if not overwrite and os.path.lexists(path):
         raise OutputError(f"{path} exists already. Choose another name, or ask to overwrite it.")
 
 
@@ -54,7 +60,7 @@ def encode(head: Head, path: Path, clay: bool) -> dict[Path, bytes]:
         return {path: encode_obj(mesh)}
     # These names are written into the text, where a space or a line break would end them.
     stem = "".join(c if c.isprintable() and c not in " #" else "_" for c in path.stem)
-    library, picture = path.with_name(f"{stem}.mtl"), path.with_name(f"{stem}.normal.png")
+    library, picture = path.with_name(f"{stem}.mtl"), path.with_name(stem + NORMAL_MAP_ENDING)
     files = {path: encode_obj(mesh, library.name), library: encode_mtl(materials, picture.name if bumps else None)}
     return files | ({picture: bumps} if bumps else {})
 

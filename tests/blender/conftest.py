@@ -8,6 +8,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 EXPECTED = Path(os.environ["SKETCHHEAD_EXPECTED"])
@@ -80,3 +81,18 @@ def census():
     return [
         len(getattr(bpy.data, kind)) for kind in ("objects", "meshes", "armatures", "materials", "images", "textures")
     ]
+
+
+EYES = page_to_front([(153, 214), (247, 214)])
+Z_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
+
+
+def assert_eyes_on_the_drawing(head, matrix=None):
+    inverse = np.linalg.inv(np.array(matrix or Matrix()))
+    eyes = eyes_of(head) @ inverse[:3, :3].T + inverse[:3, 3]
+    np.testing.assert_allclose(eyes[:, ::2], EYES[:, ::2], atol=0.08)
+    assert (eyes[:, 1] > 0).all()
+
+
+def use_image(settings, name="old_man"):
+    settings.source, settings.image = "IMAGE", bpy.data.images.load(str(EXAMPLES / f"{name}.png"))

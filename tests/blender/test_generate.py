@@ -1,4 +1,3 @@
-import importlib.util
 import json
 import os
 import subprocess
@@ -13,7 +12,10 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 from conftest import (
     EXAMPLES,
     EXPECTED,
+    EYES,
+    Z_UP,
     add_strokes,
+    assert_eyes_on_the_drawing,
     census,
     coordinates,
     draw,
@@ -21,21 +23,8 @@ from conftest import (
     generate,
     in_world,
     page_to_front,
+    use_image,
 )
-
-EYES = page_to_front([(153, 214), (247, 214)])
-Z_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
-
-
-def assert_eyes_on_the_drawing(head, matrix=None):
-    inverse = np.linalg.inv(np.array(matrix or Matrix()))
-    eyes = eyes_of(head) @ inverse[:3, :3].T + inverse[:3, 3]
-    np.testing.assert_allclose(eyes[:, ::2], EYES[:, ::2], atol=0.08)
-    assert (eyes[:, 1] > 0).all()
-
-
-def use_image(settings, name="old_man"):
-    settings.source, settings.image = "IMAGE", bpy.data.images.load(str(EXAMPLES / f"{name}.png"))
 
 
 def test_the_zip_passes_blenders_validator():
@@ -181,13 +170,13 @@ def test_a_head_is_still_updated_after_saving_and_reopening(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "scene.blend"))
     blocks = census()
     assert bpy.data.objects["Head"]["sketchhead_displacement"].size[0] == 512
-    bpy.context.scene.sketchhead.drawing.location.x = 1
+    bpy.data.objects["Head"]["sketchhead_drawing"].location.x = 1
     assert_eyes_on_the_drawing(generate(), Matrix.Translation((1, 0, 0)))
     assert census() == blocks
 
 
 def test_pins_and_views_are_used(settings):
-    sketch = draw()
+    draw()
     plain = in_world(generate())
     bpy.context.scene.cursor.location = page_to_front([(260, 205)])[0]
     bpy.ops.sketchhead.add_pin(point="left_eye_outer")
@@ -203,7 +192,6 @@ def test_pins_and_views_are_used(settings):
     bpy.ops.sketchhead.add_view()
     settings.views[0].drawing = side
     assert np.abs(in_world(generate()) - plain).max() > 0.05
-    assert settings.drawing == sketch
 
 
 def test_baking_gives_real_detail_with_shape_keys_and_weights(settings):
@@ -236,63 +224,27 @@ def test_blender_imports_our_files(kind):
     assert kind == "obj" or len(head.data.shape_keys.key_blocks) == 53
 
 
-def assert_refused(message):
-    blocks = census()
-    with pytest.raises(RuntimeError, match=message) as caught:
-        bpy.ops.sketchhead.generate()
-    assert "Traceback" not in str(caught.value)
-    assert census() == blocks
+def test_a_second_drawing_gets_its_own_head_and_each_head_remembers_its_drawing():
+    draw()
+    first = generate()
+    draw().location.x = 10
+    assert_eyes_on_the_drawing(generate(), Matrix.Translation((10, 0, 0)))
+    bpy.ops.object.select_all(action="DESELECT")
+    first.select_set(True)
+    assert generate() == first
+    assert_eyes_on_the_drawing(first)
 
 
-def test_mistakes_are_reported_and_build_nothing(settings, tmp_path):
-    assert_refused("Choose a Grease Pencil object")
-    bpy.ops.object.grease_pencil_add(type="EMPTY")
-    assert_refused("no strokes")
-    draw([[(80, 350), (80, 180), (200, 60), (320, 180), (320, 350), (80, 350)]])
-    assert_refused("No face")
+def test_baking_works_from_sculpt_mode_with_simplify_on_and_keeps_animation(settings):
     use_image(settings)
-    (tmp_path / "broken.png").write_text("not a picture")
-    settings.image.filepath = str(tmp_path / "broken.png")
-    assert_refused("not a picture")
-    settings.image.filepath = str(tmp_path / "absent.png")
-    assert_refused("cannot be read")
-
-
-def test_a_remeshed_head_is_not_overwritten(settings):
-    use_image(settings)
-    generate().data.vertices.add(1)
-    assert_refused("no longer has the generated faces")
-
-
-def test_a_failure_while_building_leaves_nothing(addon, monkeypatch):
-    draw()
-
-    def fail(*_):
-        raise OSError("No space left")
-
-    monkeypatch.setattr(addon.materials, "set_detail", fail)
-    assert_refused("No space left")
-
-
-def test_damaged_weights_are_reported(addon):
-    weights = Path(importlib.util.find_spec("sketchhead").origin).with_name("assets") / "encoder.onnx"
-    whole = weights.read_bytes()
-    draw()
-    try:
-        addon.backend.stop()
-        weights.write_bytes(whole[:-1000])
-        assert_refused("encoder.onnx is damaged")
-    finally:
-        weights.write_bytes(whole)
-
-
-def test_the_worker_stays_warm_and_is_replaced_if_it_dies(addon):
-    draw()
-    generate()
-    worker = addon.backend.worker()
-    generate()
-    assert addon.backend.worker() is worker
-    worker.process.kill()
-    worker.process.wait()
-    assert_eyes_on_the_drawing(generate())
-    assert not worker.mailbox.exists()
+    head = generate()
+    for frame, head.data.shape_keys.key_blocks["jawOpen"].value in ((9, 1), (1, 0)):
+        head.data.shape_keys.key_blocks["jawOpen"].keyframe_insert("value", frame=frame)
+    bpy.context.scene.render.use_simplify, bpy.context.scene.render.simplify_subdivision = True, 0
+    bpy.ops.object.mode_set(mode="SCULPT")
+    bpy.ops.sketchhead.bake_detail(levels=1)
+    baked = bpy.context.active_object
+    bpy.context.scene.frame_set(9)
+    assert len(baked.data.polygons) == 4 * len(head.data.polygons) and baked.visible_get()
+    assert baked.data.shape_keys.key_blocks["jawOpen"].value == 1
+    assert bpy.context.scene.render.use_simplify

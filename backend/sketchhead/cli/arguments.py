@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sketchhead.options import Options
+from sketchhead.saving import NORMAL_MAP_ENDING
 from sketchhead.sketch.pictures import pictures_in
 
 
@@ -44,7 +45,9 @@ def sketches_from(arguments: Namespace) -> list[Path]:
     found: dict[Path, Path] = {}
     for given in arguments.sketches:
         try:
-            pictures = pictures_in(given) if given.is_dir() else [given]
+            pictures = (
+                [p for p in pictures_in(given) if not p.name.endswith(NORMAL_MAP_ENDING)] if given.is_dir() else [given]
+            )
         except OSError as error:
             raise UsageError(f"{given}: {error.strerror}") from error
         if not pictures:

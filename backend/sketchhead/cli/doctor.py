@@ -7,7 +7,7 @@ from importlib import metadata
 from sketchhead import pipeline
 from sketchhead.errors import InstallError
 
-LIBRARIES = ("sketchhead", "numpy", "numba", "onnxruntime", "onnxruntime-gpu", "opencv-python-headless", "pillow")
+LIBRARIES = ("sketchhead", "numpy", "onnxruntime", "onnxruntime-gpu", "opencv-python-headless", "pillow")
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -72,6 +72,14 @@ def _targets(arguments: Namespace, sketches: list[Path]) -> list[Path]:
     return [output]
 
 
+def _is_failure_report(path: Path) -> bool:
+    """One of those must not stand in the way of trying again."""
+    try:
+        return path.suffix == ".json" and json.loads(path.read_bytes()).keys() == {"status", "message"}
+    except (OSError, ValueError, AttributeError):
+        return False
+
+
 class _Batch:
     def __init__(self, arguments: Namespace) -> None:
         self.arguments, self.options = arguments, options_from(arguments)
@@ -80,6 +88,8 @@ class _Batch:
         one_head_only = arguments.view or arguments.face or arguments.pin
         if one_head_only and (len(self.sketches) > 1 or arguments.head == ALL):
             raise UsageError("--view, --face and --pin go with one head of one SKETCH")
+        if len(arguments.view) > pipeline.MOST_EXTRA_VIEWS:
+            raise UsageError(f"at most {pipeline.MOST_EXTRA_VIEWS} --view can be used")
         try:
             self.corrections = Sketch("", max(arguments.head, 1), arguments.face, dict(arguments.pin))
         except ValueError as error:
@@ -90,11 +100,11 @@ class _Batch:
         # Many file systems ignore case.
         self.taken = {str(path.absolute()).casefold() for path in self.sketches + arguments.view}
 
-    def _write(self, files: dict[Path, bytes]) -> None:
+    def write(self, files: dict[Path, bytes]) -> None:
         names = {str(path.absolute()).casefold(): path for path in files}
         for name in names.keys() & self.taken:
             raise OutputError(f"{names[name]} belongs to another sketch of this batch. Rename one of them.")
-        saving.write(files, self.arguments.overwrite)
+        saving.write(files, self.arguments.overwrite, [path for path in files if _is_failure_report(path)])
         self.taken |= names.keys()
 
     def _report(self, target: Path, **content: Any) -> dict[Path, bytes]:
@@ -122,16 +132,14 @@ class _Batch:
             except (NoFaceError, TooLargeError, UnreadableError) as error:
                 problems.append(str(error))
                 heads = []
-                self._write(self._report(target, status=error.status, message=str(error)))
+                self.write(self._report(target, status=error.status, message=str(error)))
             for number, head in enumerate(heads, 1):
                 path = target if number == 1 else target.with_stem(f"{target.stem}_{number}")
                 report = self._report(path, status="ok", camera=head.camera.tolist(), landmarks=head.landmarks.tolist())
-                self._write(saving.encode(head, path, self.arguments.clay) | report)
+                self.write(saving.encode(head, path, self.arguments.clay) | report)
                 print(path, flush=True)
         except OutputError as error:
             problems.append(str(error))
-        except OSError as error:
-            problems.append(f"{error.filename}: {error.strerror}.")
         return problems
 
 
@@ -145,7 +153,7 @@ def run(arguments: Namespace) -> int:
             failures += 1
             print(f"{sketch}: {' '.join(problems)}", file=sys.stderr)
     if batch.sheet.rows:
-        saving.write({arguments.contact_sheet: batch.sheet.to_png()}, arguments.overwrite)
+        batch.write({arguments.contact_sheet: batch.sheet.to_png()})
     if len(batch.sketches) > 1:
         print(f"{len(batch.sketches) - failures} of {len(batch.sketches)} sketches gave a head.", file=sys.stderr)
     return int(failures > 0)

@@ -60,9 +60,8 @@ class View:
         pinned = np.isin(np.arange(landmarks.COUNT), list(pins))
         for index, place in pins.items():
             if np.linalg.norm(place - frame.centre) > frame.size:
-                raise NoFaceError(
-                    f"The pin for point {index} is far from the head that was found. Move it, or say where the face is."
-                )
+                where = f"{place[0]:.0f}, {place[1]:.0f}"
+                raise NoFaceError(f"The pin at {where} is far from the head. Move it, or say where the face is.")
             # The encoder was wrong here, so it is no more to be trusted nearby.
             correction = np.linalg.norm(place - sighting.points[index])
             apart = np.linalg.norm(sighting.points - sighting.points[index], axis=1)

@@ -3,67 +3,59 @@
 from functools import cache
 
 import numpy as np
-from numba import njit
 
 from sketchhead.arrays import Array
-from sketchhead.geometry import triangulate
 from sketchhead.head.model import HeadModel
+
+BLOCK = 128  # quads compared at once
+HALVES = np.array([[0, 1, 2], [0, 2, 3]])
 
 
 @cache
-def _triangles(model: HeadModel) -> Array:
+def _quads(model: HeadModel) -> Array:
     """The outer skin, without the rims of lips and lids, or anything else that touches in the template."""
-    triangles = triangulate(model.outer_quads[~model.regions["rims"][model.outer_quads].any(1)])
-    triangles = triangles[triangles[:, 1] != triangles[:, 2]]
-    return triangles[~np.isin(triangles, _crossing(model.flame.template, triangles)).any(1)]
+    quads = model.outer_quads[~model.regions["rims"][model.outer_quads].any(1)]
+    return quads[~np.isin(quads, _crossing(model.flame.template, quads)).any(1)]
 
 
-def crossing_triangles(model: HeadModel, vertices: Array) -> Array:
-    """The triangles (N, 3) that cut, or are cut by, one that they share no corner with."""
-    return _crossing(vertices, _triangles(model))
+def crossing_quads(model: HeadModel, vertices: Array) -> Array:
+    """The quads (N, 4) that cut, or are cut by, one that they share no corner with."""
+    return _crossing(vertices, _quads(model))
 
 
-def _crossing(vertices: Array, triangles: Array) -> Array:
-    triangles = triangles[np.argsort(np.minimum.reduce(vertices[:, 1].take(triangles.T)))]
-    corners = vertices.astype(float).take(triangles.T, axis=0)
-    low, high = (np.ascontiguousarray(bound.T) for bound in (corners.min(0), corners.max(0)))
-    return triangles[_sweep(vertices.astype(float), triangles, low, high)]
+def _overlapping_boxes(low: Array, high: Array) -> Array:
+    """Pairs (2, N) among boxes (3, Q), by a sweep upwards."""
+    order = np.argsort(low[1])
+    low, high, pairs = low.take(order, axis=1), high.take(order, axis=1), []
+    for start in range(0, len(order), BLOCK):
+        ours = slice(start, start + BLOCK)
+        others = slice(start, np.searchsorted(low[1], high[1, ours].max(), "right"))
+        near = low[1, others] <= high[1, ours, None]
+        for axis in (0, 2):
+            near &= (low[axis, others] <= high[axis, ours, None]) & (high[axis, others] >= low[axis, ours, None])
+        pairs.append(start + np.array(np.divmod(np.flatnonzero(near), near.shape[1])))
+    found = np.hstack(pairs)
+    return order[found[:, found[0] < found[1]]]
 
 
-@njit(cache=True, inline="always")
-def _above(v: Array, a: int, b: int, c: int, d: int) -> bool:
-    """On which side of the plane through vertices a, b and c vertex d lies."""
-    ux, uy, uz = v[b, 0] - v[a, 0], v[b, 1] - v[a, 1], v[b, 2] - v[a, 2]
-    wx, wy, wz = v[c, 0] - v[a, 0], v[c, 1] - v[a, 1], v[c, 2] - v[a, 2]
-    dx, dy, dz = v[d, 0] - v[a, 0], v[d, 1] - v[a, 1], v[d, 2] - v[a, 2]
-    return (uy * wz - uz * wy) * dx + (uz * wx - ux * wz) * dy + (ux * wy - uy * wx) * dz > 0
+def _volume(a: Array, b: Array, c: Array) -> Array:
+    return np.einsum("ni,ni->n", np.cross(a, b), c)
 
 
-@njit(cache=True)
-def _pierces(v: Array, triangles: Array, i: int, j: int) -> bool:
-    a, b, c = triangles[j, 0], triangles[j, 1], triangles[j, 2]
-    for k in range(3):
-        if triangles[i, k] == a or triangles[i, k] == b or triangles[i, k] == c:
-            return False
-    for k in range(3):
-        p, q = triangles[i, k], triangles[i, (k + 1) % 3]
-        through_plane = _above(v, a, b, c, p) != _above(v, a, b, c, q)
-        if through_plane and _above(v, p, q, a, b) == _above(v, p, q, b, c) == _above(v, p, q, c, a):
-            return True
-    return False
+def _crossing(vertices: Array, quads: Array) -> Array:
+    corners = vertices.take(quads.T, axis=0)
+    pairs = _overlapping_boxes(corners.min(0).T, corners.max(0).T)
+    first, second = (quads.T.take(side, axis=1) for side in pairs)
+    pairs = pairs[:, ~(first[:, None] == second).any((0, 1))]
+    cutter, cut = np.hstack([pairs, pairs[::-1]])
 
-
-@njit(cache=True)
-def _sweep(v: Array, triangles: Array, low: Array, high: Array) -> Array:
-    """Works upwards: the triangles come sorted by their lowest point, with their boxes (3, T)."""
-    count = len(triangles)
-    crossing = np.zeros(count, np.bool_)
-    for i in range(count):
-        left, right, top, back, front = low[0, i], high[0, i], high[1, i], low[2, i], high[2, i]
-        j = i + 1
-        while j < count and low[1, j] <= top:
-            near = (low[0, j] <= right) & (high[0, j] >= left) & (low[2, j] <= front) & (high[2, j] >= back)
-            if near and (_pierces(v, triangles, i, j) or _pierces(v, triangles, j, i)):
-                crossing[i] = crossing[j] = True
-            j += 1
-    return crossing
+    # Edges whose ends lie on either side of a triangle's plane, and of those, the ones that pass inside it.
+    outlines = vertices.astype(float).take(quads, axis=0)
+    a, b, c = np.moveaxis(outlines[:, HALVES], 2, 0)
+    above = (outlines[cutter] - outlines[cut, :1]) @ np.cross(b - a, c - a).swapaxes(1, 2)[cut] > 0
+    pair, corner, half = np.nonzero(above != np.roll(above, -1, axis=1))
+    start, end = (outlines[cutter[pair], (corner + step) % 4] for step in (0, 1))
+    u, v, w = (point[cut[pair], half] - start for point in (a, b, c))
+    turns = np.array([_volume(p, q, end - start) > 0 for p, q in ((u, v), (v, w), (w, u))])
+    through = pair[turns.all(0) | ~turns.any(0)]
+    return quads[np.union1d(cutter[through], cut[through])]

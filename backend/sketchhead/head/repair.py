@@ -7,7 +7,7 @@ import numpy as np
 from sketchhead.arrays import Array
 from sketchhead.geometry import quad_normals
 from sketchhead.head import interior
-from sketchhead.head.crossings import crossing_triangles
+from sketchhead.head.crossings import crossing_quads
 from sketchhead.head.model import HeadModel
 
 LEAST_AREA = 0.12  # of a quad's area in the template, seen along its normal there
@@ -27,9 +27,9 @@ def area_kept(model: HeadModel, neutral: Array) -> Array:
 
 
 def _faults(model: HeadModel, neutral: Array) -> Array:
-    """The vertices of crushed quads or, once there are none, of crossing triangles."""
+    """The vertices of crushed quads or, once there are none, of crossing ones."""
     crushed = model.outer_quads[area_kept(model, neutral) < LEAST_AREA]
-    return np.unique(crushed if len(crushed) else crossing_triangles(model, neutral))
+    return np.unique(crushed if len(crushed) else crossing_quads(model, neutral))
 
 
 def _nearness(points: Array, others: Array, radius: float) -> Array:

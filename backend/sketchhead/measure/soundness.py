@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.head.crossings import crossing_triangles
+from sketchhead.head.crossings import crossing_quads
 from sketchhead.head.head import Head
 from sketchhead.head.model import MATERIALS, SIDES, HeadModel
 from sketchhead.head.repair import area_kept
@@ -22,7 +22,7 @@ EYEBALL = [MATERIALS.index(name) for name in ("sclera", "iris", "pupil")]
 @dataclass(frozen=True)
 class Soundness:
     flipped_faces: int  # of the neutral skin, against the template
-    crossing_faces: int  # skin triangles that cut another, apart from lips and lids that touch
+    crossing_faces: int  # skin quads that cut another, apart from lips and lids that touch
     teeth_outside_mm2: float  # teeth, gums, tongue or lining that show outside the lips, neutral or as drawn
     eyes_outside_mm2: float  # eyeball that shows outside the lids, neutral or as drawn
     eyes_open_in_blink_mm2: float
@@ -78,7 +78,7 @@ def soundness(head: Head) -> Soundness:
     upper, lower = model.anchors["points"][[62, 66]].on(gaping)
     return Soundness(
         int((area_kept(model, neutral) <= 0).sum()),
-        len(crossing_triangles(model, neutral)),
+        len(crossing_quads(model, neutral)),
         float(teeth),
         float(eyes),
         eyeball_in_sight(model, shut),

@@ -1,26 +1,33 @@
 """A z-buffer triangle rasteriser. Pixel (0, 0) has its centre at x = y = 0; larger z is nearer."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from sketchhead.arrays import Array
 
 FAR = -1e30
+SLACK = 1e-5  # in barycentric weight, so that no pixel falls between two triangles
 
 
 @dataclass(frozen=True)
 class Raster:
     triangle: Array  # (H, W) index, -1 where nothing is drawn
-    weights: Array  # (H, W, 3) barycentric
     depth: Array  # (H, W)
+    planes: Array  # (3, 3, T) each corner's weight is planes[0] * x + planes[1] * y + planes[2]
 
-    def interpolate(self, triangles: Array, values: Array, background: float = 0.0) -> Array:
-        """Per-vertex `values` (V, C) as a picture (H, W, C)."""
-        picture = np.full((*self.depth.shape, values.shape[1]), background, np.float32)
-        _interpolate(self.triangle, self.weights, triangles, values.astype(np.float32), picture)
-        return picture
+    @cached_property
+    def weights(self) -> Array:
+        """Barycentric (H, W, 3), and zero where nothing is drawn."""
+        y, x = np.indices(self.triangle.shape, sparse=True)
+        along_x, along_y, constant = self.planes.take(self.triangle, axis=2)
+        return np.moveaxis(((along_x * x + along_y * y + constant) * (self.triangle >= 0)).astype(np.float32), 0, 2)
+
+    def interpolate(self, triangles: Array, values: Array) -> Array:
+        """Per-vertex `values` (V, C) as a picture (H, W, C) on black."""
+        corners = values.astype(np.float32)[triangles].take(self.triangle, axis=0)
+        return np.einsum("hwk,hwkc->hwc", self.weights, corners, order="C")
 
     def sees(self, points: Array, tolerance: float) -> Array:
         """Which `points` (N, 3) lie at most `tolerance` behind the surface."""
@@ -30,52 +37,37 @@ class Raster:
         return points[:, 2] >= self.depth[y, x] - tolerance
 
 
+def _runs(low: Array, high: Array, size: int) -> tuple[Array, Array]:
+    """Every whole number from 0 to `size` - 1 within each range, and the range that it came from."""
+    first = np.ceil(np.clip(low, 0, size)).astype(int)
+    counts = np.maximum(np.floor(np.clip(high, -1, size - 1)).astype(int) - first + 1, 0)
+    owner = np.arange(len(first)).repeat(counts)
+    return np.arange(len(owner)) + (first + counts - counts.cumsum()).take(owner), owner
+
+
 def rasterise(points: Array, triangles: Array, height: int, width: int) -> Raster:
-    """Draw `triangles` (T, 3) over `points` (V, 3), which are in pixels."""
-    raster = Raster(
-        np.full((height, width), -1, np.int32),
-        np.zeros((height, width, 3), np.float32),
-        np.full((height, width), FAR, np.float32),
+    """Draw `triangles` (T, 3) over `points` (V, 3), which are in pixels: first into rows, then pixels."""
+    x, y, z = points.T.astype(float).take(triangles.T, axis=1)
+    (x1, y1), (x2, y2) = ((x[order], y[order]) for order in ([1, 2, 0], [2, 0, 1]))
+    planes = np.array([y1 - y2, x2 - x1, x1 * y2 - x2 * y1])
+    area = planes[2].sum(0)
+    flat = np.abs(area) < 1e-9
+    planes /= np.where(flat, 1, area)
+
+    row, triangle = _runs(np.where(flat, height, y.min(0)), y.max(0), height)
+    slope, along_y, constant = planes.take(triangle, axis=2)
+    constant += along_y * row
+    edge = -(constant + SLACK) / np.where(slope == 0, 1e-12, slope)
+    left, right = np.where(slope >= 0, edge, -1).max(0), np.where(slope < 0, edge, width).min(0)
+    column, span = _runs(left, right, width)
+    corner_z = z.take(triangle, axis=1)
+    depths = ((slope * corner_z).sum(0).take(span) * column + (constant * corner_z).sum(0).take(span)).astype(
+        np.float32
     )
-    points = np.ascontiguousarray(points, np.float32)
-    triangles = np.ascontiguousarray(triangles, np.int32)
-    _fill(points, triangles, raster.triangle, raster.weights, raster.depth)
-    return raster
 
-
-@njit(cache=True, fastmath=True)
-def _fill(points: Array, triangles: Array, index: Array, weights: Array, depth: Array) -> None:
-    height, width = depth.shape
-    for t in range(len(triangles)):
-        a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
-        ax, ay, bx, by = points[a, 0], points[a, 1], points[b, 0], points[b, 1]
-        cx, cy = points[c, 0], points[c, 1]
-        area = (bx - ax) * (cy - ay) - (by - ay) * (cx - ax)
-        if abs(area) < 1e-12:
-            continue
-        left, right = int(np.ceil(min(ax, bx, cx))), int(np.floor(max(ax, bx, cx)))
-        top, bottom = int(np.ceil(min(ay, by, cy))), int(np.floor(max(ay, by, cy)))
-        for y in range(max(top, 0), min(bottom + 1, height)):
-            for x in range(max(left, 0), min(right + 1, width)):
-                u = ((bx - x) * (cy - y) - (by - y) * (cx - x)) / area
-                v = ((cx - x) * (ay - y) - (cy - y) * (ax - x)) / area
-                w = 1 - u - v
-                if min(u, v, w) < -1e-5:
-                    continue
-                z = u * points[a, 2] + v * points[b, 2] + w * points[c, 2]
-                if z > depth[y, x]:
-                    depth[y, x], index[y, x] = z, t
-                    weights[y, x, 0], weights[y, x, 1], weights[y, x, 2] = u, v, w
-
-
-@njit(cache=True, fastmath=True)
-def _interpolate(index: Array, weights: Array, triangles: Array, values: Array, out: Array) -> None:
-    for y in range(out.shape[0]):
-        for x in range(out.shape[1]):
-            t = index[y, x]
-            if t >= 0:
-                for channel in range(out.shape[2]):
-                    total = 0.0
-                    for corner in range(3):
-                        total += weights[y, x, corner] * values[triangles[t, corner], channel]
-                    out[y, x, channel] = total
+    pixel = (row * width).take(span) + column
+    depth, index = np.full(height * width, FAR, np.float32), np.full(height * width, -1, np.int32)
+    np.maximum.at(depth, pixel, depths)
+    nearest = np.flatnonzero(depths == depth.take(pixel))
+    index[pixel.take(nearest)] = triangle.take(span.take(nearest))
+    return Raster(index.reshape(height, width), depth.reshape(height, width), planes)

@@ -91,7 +91,7 @@ def find_heads(encoder: Encoder, page: Page, *, every: bool = False) -> list[Sig
 
 def choose_head(encoder: Encoder, page: Page, sketch: Sketch) -> Sighting:
     """The head that the user means. Where they say that there is one, there is."""
-    if sketch.face:
+    if sketch.face is not None:
         (left, top, right, bottom), (height, width) = sketch.face, page.grey.shape
         if (
             right < 0

@@ -125,13 +125,13 @@ def loose_strokes(sitter: Sitter, pen: Pen) -> None:
     dice, points = pen.dice, sitter.points[:, :2]
     angle = dice.uniform(0, np.pi)
     along, across = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-    for _ in range(dice.randint(0, 4)):
-        count = dice.randint(4, 12)
-        middles = points[dice.sample(range(68), 2)].mean(0) + np.outer(
-            np.arange(count) - count / 2, across
-        ) * dice.uniform(2, 4.5)
-        reach = along * dice.uniform(4, 14) * dice.between(0.7, 1.2, count, 1)
-        pen.lines(np.stack([middles - reach, middles + reach], axis=1), 0.5, dice.uniform(0.3, 0.9))
+    for _ in range(dice.randint(1, 5)):
+        count = dice.randint(4, 14)
+        steps = np.arange(count)[:, None] - count / 2
+        place = points[list(dice.choice(((2, 5, 70), (14, 11, 71), dice.sample(range(68), 2))))].mean(0)
+        middles = place + dice.normal(2) * 3 + steps * across * dice.scale(1.3, 4.5)
+        reach = (along + steps * across * dice.gauss(0, 0.07)) * dice.uniform(4, 14) * dice.between(0.8, 1.2, count, 1)
+        pen.lines(np.stack([middles - reach, middles + reach], axis=1), dice.uniform(0.3, 0.8), dice.uniform(0.2, 0.9))
     root, sweep = points[27] - dice.uniform(60, 85) * DOWN, dice.gauss(0, 25)
     for _ in range(dice.choice((0, 0, 3, 9))):
         fall = np.array([sweep + dice.gauss(0, 20), dice.uniform(35, 85)])

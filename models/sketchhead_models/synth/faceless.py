@@ -97,7 +97,7 @@ def draw_faceless(doodles: list[Doodle], dice: Dice) -> Page:
 def texture(dice: Dice) -> Page:
     """Noise, clouds and writing."""
     shape = (PAGE, PAGE)
-    grey = dice.uniform(90, 230) + sum(
+    grey: Array = dice.uniform(90, 230) + sum(
         dice.field(shape, int(dice.scale(3, PAGE))) * dice.scale(8, 70) for _ in range(3)
     )
     if dice.chance(0.3):

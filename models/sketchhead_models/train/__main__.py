@@ -25,7 +25,7 @@ from sketchhead_models.train.loop import Run
 from sketchhead_models.train.onnx_export import load_weights, to_onnx
 
 # Samples, batch size and relative step.
-RECIPES = {"encoder": (156_000, 32, 0.008), "detail": (44_000, 12, 0.03), "ablations": (2560, 16, 0.008)}
+RECIPES = {"encoder": (170_000, 32, 0.008), "detail": (53_000, 12, 0.03), "ablations": (2560, 16, 0.008)}
 
 
 def _parser() -> argparse.ArgumentParser:
