@@ -53,15 +53,14 @@ def rows_in_view(rows: Array, rotation: Array) -> Array:
     return xp.concat([chosen + indices(JAW_POINTS, rows) * run, others], axis=-1)
 
 
-def points_in_view(model: HeadModel, vertices: Array, rotation: Array) -> Anchors:
+def points_in_view(model: HeadModel, vertices: Array, rotation: Array, jaw_name: str = "jaw_rows") -> Anchors:
     """The 160 points of the head `vertices`, with the jaw's on its outline as turned by `rotation`."""
-    rows = point_rows(model)
+    rows = point_rows(model, jaw_name)
     return rows[rows_in_view(rows.on(vertices), rotation)]
 
 
 def ibug_landmarks(model: HeadModel, vertices: Array, rotation: Array) -> Array:
     """The 68 points (68, 3) that are reported: the outline itself, where the fit uses the jawbone's edge."""
-    rows = point_rows(model, "outline_rows").on(vertices)
-    points = rows[rows_in_view(rows, rotation)[landmarks.IBUG]]
+    points = points_in_view(model, vertices, rotation, "outline_rows")[landmarks.IBUG].on(vertices)
     points[landmarks.BROWS] = model.anchors["ibug_brows"].on(vertices)
     return points

@@ -30,13 +30,13 @@ OTHERS = 0.1, 1, 1
 CARICATURE = 0.15, 0.6, 1.5
 BENDING = 0.35, 1.15, 1.15
 CARTOON = 0, 0.33, 1
-LINE_SIGMA = 1.0, 0.5, 0.6  # view pixels
+LINE_SIGMA = 1.0, 0.3, 0.5  # view pixels
 LOPSIDED = 0.7, 0.7, 0.4  # how readily the two sides differ, against moving together
 SPREAD_CAUTION = 2.0
 FADING = 0.2  # of each expression's weight
 CAMERA_SIGMA = np.array([0.02, 0.02, 0.02, 0.03, 5, 5])
-# How far to look for ink in each round, in the encoder's expected errors. The first uses no ink.
-SEARCHES = (0, 1.5, 0.7)
+# How far to look for ink in each round, in the encoder's expected errors.
+SEARCHES = (1.6, 1.2, 0.8)
 
 
 @dataclass(frozen=True)
@@ -97,9 +97,7 @@ def _point_pulls(model: HeadModel, view: View, anchors: Anchors, places: Array) 
 def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: float, line_sigma: float) -> Pulls:
     anchors = points_in_view(model, drawn, camera.rotation)
     points = _point_pulls(model, view, anchors, camera.project(anchors.on(drawn)))
-    if not search:
-        return points
-    lines = drawn_lines(model, drawn, camera, anchors[landmarks.JAW], view)
+    lines = drawn_lines(model, drawn, camera, view)
     on_head = lines.anchors.on(drawn)
     nearest = np.square(on_head[:, None] - anchors.on(drawn)).sum(2).argmin(1)
     expected = np.linalg.norm(view.sigma[nearest] * lines.normals, axis=1)

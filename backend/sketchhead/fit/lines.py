@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.fit.basis import points_in_view
 from sketchhead.fit.solve import Cameras
 from sketchhead.fit.view import SIZE, View
 from sketchhead.geometry import unit
@@ -32,7 +33,7 @@ DEPTH_MAP = 128  # pixels across the picture that tells what is hidden
 REACH = np.arange(-20, 21, dtype=np.float32)  # view pixels searched on either side of a line
 ALONG, RUN = np.array([-1, 0, 1]), 3.0
 CORNERS, CORNER_ODDS = [36, 39, 42, 45, 48, 54], 0.5
-NO_LINE = 0.03  # the strength of ink at which a line is as likely there as not
+NO_LINE = 0.012  # the strength of ink at which a line is as likely there as not
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ def _silhouette(model: HeadModel, pixels: Array) -> tuple[Anchors, Array]:
     return anchors, _across(pixels[edges[:, 1], :2] - pixels[edges[:, 0], :2])
 
 
-def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, jaw: Anchors, view: View) -> Lines:
-    """The visible, uncovered lines of the head `vertices`, whose 17 outline points are `jaw`."""
+def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View) -> Lines:
+    """The visible, uncovered lines of the head `vertices`."""
     pixels = np.c_[camera.project(vertices), vertices @ camera.rotation[2] * camera.scale]
     shrink = DEPTH_MAP / SIZE
     raster = rasterise(pixels * shrink, model.outer_triangles, DEPTH_MAP, DEPTH_MAP)
@@ -86,6 +87,7 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, jaw: Anchors
         [(normals[chosen], np.ones(len(chosen)), np.full(len(chosen), RUN), np.full(len(chosen), np.inf))],
     )
 
+    jaw = points_in_view(model, vertices, camera.rotation)[landmarks.JAW]
     jaw_line = (slice(2, 15), 0.3 if abs(camera.rotation[0, 2]) > 0.3 else 1.0, None)
     for curve, (samples, odds, neighbour) in [(jaw, jaw_line), *((model.anchors[n], how) for n, how in CURVES.items())]:
         step, places = behind(curve)

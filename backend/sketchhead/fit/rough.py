@@ -13,6 +13,9 @@ from sketchhead.fit.view import View
 from sketchhead.head.flame import ROOT
 from sketchhead.head.model import HeadModel
 
+# A drawing that leaves the encoder this vague is freehand, and counts as at least this odd. Careful
+# drawings of true heads stay under the first figure, and exaggerated ones are over the second.
+FREEHAND = (0.0037, 0.0044), (0.3, 0.42)
 CLEAR_MOOD = 0.2
 NECK_SLACK = 25.0  # view pixels: a drawn neck bends, but the head is delivered at rest
 
@@ -21,7 +24,7 @@ NECK_SLACK = 25.0  # view pixels: a drawn neck bends, but the head is delivered 
 class Fit:
     neutral: Array  # (V, 3)
     expression: Array  # (52,)
-    oddness: float  # how far identity had to go, against a typical real head
+    oddness: float  # the root mean square of the identity codes that the drawing asked for
     cameras: list[Cameras]  # one for each view, to its pixels
 
 
@@ -53,4 +56,5 @@ def fit_model(model: HeadModel, views: list[View]) -> Fit:
     brows = np.char.startswith(model.expression_names, "brow")
     expression[brows] = (views[0].sighting.expression * (views[0].sighting.expression > CLEAR_MOOD))[brows]
     each = [Cameras(cameras.rotation[0, n], cameras.scale[0, n, ...], cameras.shift[0, n]) for n in range(len(views))]
-    return Fit(model.flame.neutral(shape), expression, float(np.sqrt(np.square(shape).mean())), each)
+    oddness = max(np.sqrt(np.square(shape).mean()), np.interp(np.mean([v.vagueness for v in views]), *FREEHAND, left=0))
+    return Fit(model.flame.neutral(shape), expression, float(oddness), each)

@@ -11,7 +11,7 @@ from sketchhead.errors import NoFaceError
 from sketchhead.fit.solve import Cameras
 from sketchhead.head import landmarks
 from sketchhead.rotation import from_degrees
-from sketchhead.sketch.encoder import Sighting
+from sketchhead.sketch.encoder import FEATURES, Sighting
 from sketchhead.sketch.frame import invert, transform
 
 SIZE = 352  # pixels across the head's frame: about 0.8 mm each
@@ -71,6 +71,12 @@ class View:
         sigma[pinned] = PIN_SIGMA
         rotation = from_degrees(0, 0, np.degrees(frame.roll)) @ sighting.rotation
         return cls(sighting, page_from_view, ink, transform(invert(page_from_view), points), sigma, pinned, rotation)
+
+    @property
+    def vagueness(self) -> float:
+        """The encoder's spread over the features, against the frame, less what a turned head adds."""
+        sighting = self.sighting
+        return float(sighting.spread[FEATURES].mean() / sighting.frame.size / (1 + 0.75 * self.rotation[0, 2] ** 2))
 
     def page_from_head(self, camera: Cameras) -> Array:
         """The map (3, 4) to the page's pixels, and to depth towards the viewer in the same unit."""
