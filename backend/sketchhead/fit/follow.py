@@ -24,13 +24,13 @@ from sketchhead.head.proportions import expressed, key_scales
 from sketchhead.options import Options
 
 # By how far a drawing strained identity: true to life, freehand, and wholly stylised.
-ODDNESS = 0.3, 0.42, 0.7
+ODDNESS = 0.36, 0.42, 0.7
 IDENTITY = 1, 0.7, 0.15
 OTHERS = 0.1, 1, 1
-CARICATURE = 0.15, 0.6, 1.5
-BENDING = 0.35, 1.15, 1.15
+CARICATURE = 0.07, 0.6, 1.5
+BENDING = 0.15, 1.1, 0.9
 CARTOON = 0, 0.33, 1
-LINE_SIGMA = 1.0, 0.3, 0.5  # view pixels
+LINE_SIGMA = 1.9, 0.25, 0.6  # view pixels
 LOPSIDED = 0.7, 0.7, 0.4  # how readily the two sides differ, against moving together
 SPREAD_CAUTION = 2.0
 FADING = 0.2  # of each expression's weight
@@ -49,6 +49,7 @@ class Freedom:
     bending: float
     lopsided: float  # as a share of `bending`
     line_sigma: float
+    freehand: bool
 
     @classmethod
     def of(cls, model: HeadModel, fit: Fit, options: Options) -> "Freedom":
@@ -67,6 +68,7 @@ class Freedom:
             bending=licence**2 * bending,
             lopsided=0 if options.symmetric else lopsided,
             line_sigma=line_sigma,
+            freehand=fit.oddness > (ODDNESS[0] + ODDNESS[1]) / 2,
         )
 
 
@@ -94,10 +96,10 @@ def _point_pulls(model: HeadModel, view: View, anchors: Anchors, places: Array) 
     )
 
 
-def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: float, line_sigma: float) -> Pulls:
+def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: float, freedom: Freedom) -> Pulls:
     anchors = points_in_view(model, drawn, camera.rotation)
     points = _point_pulls(model, view, anchors, camera.project(anchors.on(drawn)))
-    lines = drawn_lines(model, drawn, camera, view)
+    lines = drawn_lines(model, drawn, camera, view, freedom.freehand)
     on_head = lines.anchors.on(drawn)
     nearest = np.square(on_head[:, None] - anchors.on(drawn)).sum(2).argmin(1)
     expected = np.linalg.norm(view.sigma[nearest] * lines.normals, axis=1)
@@ -107,7 +109,7 @@ def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: 
         Anchors.join([points.anchors, lines.anchors[found]]),
         np.r_[points.directions, lines.normals[found]],
         np.r_[points.distances, distances[found]],
-        np.r_[points.sigma, line_sigma / sureness[found] ** 1.5],
+        np.r_[points.sigma, np.maximum(freedom.line_sigma, lines.slack[found]) / sureness[found] ** 1.5],
     )
 
 
@@ -165,8 +167,7 @@ def follow_strokes(model: HeadModel, fit: Fit, views: list[View], options: Optio
     for search in SEARCHES:
         drawn = expressed(model, fit.neutral, fit.expression)
         pulls = [
-            _pulls(model, drawn, camera, view, search, freedom.line_sigma)
-            for camera, view in zip(fit.cameras, views, strict=True)
+            _pulls(model, drawn, camera, view, search, freedom) for camera, view in zip(fit.cameras, views, strict=True)
         ]
         fit = _bend(model, fit, drawn, pulls, freedom)
     return fit

@@ -29,10 +29,12 @@ CURVES: dict[str, tuple[slice, float, str | None]] = {
     "outer_lower_lip": (slice(4, 17, 3), 0.3, "inner_lower_lip"),
 }
 OUTLINE_SPACING = 7  # view pixels between samples of the silhouette
+# Held tightly, lines that cross stray strokes or repeat each other would make lumps.
+OUTLINE_SLACK, JAW_SLACK, DOUBTFUL_SLACK = 1.4, 0.45, 1.0
 DEPTH_MAP = 128  # pixels across the picture that tells what is hidden
 REACH = np.arange(-20, 21, dtype=np.float32)  # view pixels searched on either side of a line
 ALONG, RUN = np.array([-1, 0, 1]), 3.0
-CORNERS, CORNER_ODDS = [36, 39, 42, 45, 48, 54], 0.5
+CORNERS = [36, 39, 42, 45, 48, 54]
 NO_LINE = 0.012  # the strength of ink at which a line is as likely there as not
 
 
@@ -41,6 +43,7 @@ class Lines:
     anchors: Anchors  # (N,)
     normals: Array  # (N, 2) across each line, in the picture
     odds: Array  # (N,) that it is drawn
+    slack: Array  # (N,) pixels that it may always miss by
     lengths: Array  # (N,) pixels that it runs on to either side; none at a corner
     neighbours: Array  # (N,) signed pixels along the normal to another line, or infinity
 
@@ -63,7 +66,7 @@ def _silhouette(model: HeadModel, pixels: Array) -> tuple[Anchors, Array]:
     return anchors, _across(pixels[edges[:, 1], :2] - pixels[edges[:, 0], :2])
 
 
-def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View) -> Lines:
+def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View, freehand: bool) -> Lines:
     """The visible, uncovered lines of the head `vertices`."""
     pixels = np.c_[camera.project(vertices), vertices @ camera.rotation[2] * camera.scale]
     shrink = DEPTH_MAP / SIZE
@@ -84,11 +87,22 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View) 
     chosen = clear[np.unique(cells, return_index=True)[1]]
     anchors, columns = (
         [outline[chosen]],
-        [(normals[chosen], np.ones(len(chosen)), np.full(len(chosen), RUN), np.full(len(chosen), np.inf))],
+        [
+            (
+                normals[chosen],
+                np.ones(len(chosen)),
+                np.full(len(chosen), OUTLINE_SLACK),
+                np.full(len(chosen), RUN),
+                np.full(len(chosen), np.inf),
+            )
+        ],
     )
 
-    jaw = points_in_view(model, vertices, camera.rotation)[landmarks.JAW]
-    jaw_line = (slice(2, 15), 0.3 if abs(camera.rotation[0, 2]) > 0.3 else 1.0, None)
+    # A freehand jaw from the front is the outline itself; a studied or turned one is the edge of the bone.
+    turned = abs(camera.rotation[0, 2]) > 0.3
+    rows = "outline_rows" if freehand and not turned else "jaw_rows"
+    jaw = points_in_view(model, vertices, camera.rotation, rows)[landmarks.JAW]
+    jaw_line = (slice(2, 15), 0.3 if turned else 1.0, None)
     for curve, (samples, odds, neighbour) in [(jaw, jaw_line), *((model.anchors[n], how) for n, how in CURVES.items())]:
         step, places = behind(curve)
         seen = np.arange(len(curve))[samples]
@@ -96,8 +110,9 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View) 
         normals, gaps = _across(places[seen + 1] - places[seen - 1]), np.full(len(seen), np.inf)
         if neighbour:
             gaps = ((model.anchors[neighbour][seen].on(pixels)[:, :2] - places[seen]) * normals).sum(1)
+        slack = JAW_SLACK if curve is jaw else 0 if odds == 1 else DOUBTFUL_SLACK
         anchors.append(curve[seen])
-        columns.append((normals, np.full(len(seen), odds), np.full(len(seen), RUN), gaps))
+        columns.append((normals, np.full(len(seen), odds), np.full(len(seen), slack), np.full(len(seen), RUN), gaps))
 
     # Corners slide along the line that joins them.
     corners = model.anchors["points"][CORNERS]
@@ -106,10 +121,13 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View) 
     seen = (step > -0.002 * camera.scale) & (abs(camera.rotation[0, 2]) < 0.6)
     gaps = 0.3 * np.linalg.norm(inwards[seen], axis=1)
     anchors.append(corners[seen])
-    columns.append((unit(inwards[seen]), np.full(len(gaps), CORNER_ODDS), 0 * gaps, gaps))
+    columns.append((unit(inwards[seen]), np.ones(len(gaps)), 0 * gaps, 0 * gaps, gaps))
 
-    joined, (normals, chances, lengths, gaps) = Anchors.join(anchors), map(np.concatenate, zip(*columns, strict=True))
-    return Lines(joined, normals, chances * _bare(view, joined.on(pixels)[:, :2]), lengths, gaps)
+    joined, (normals, chances, slacks, lengths, gaps) = (
+        Anchors.join(anchors),
+        map(np.concatenate, zip(*columns, strict=True)),
+    )
+    return Lines(joined, normals, chances * _bare(view, joined.on(pixels)[:, :2]), slacks, lengths, gaps)
 
 
 def _bare(view: View, places: Array) -> Array:

@@ -15,7 +15,7 @@ from sketchhead.head.model import HeadModel
 
 # A drawing that leaves the encoder this vague is freehand, and counts as at least this odd. Careful
 # drawings of true heads stay under the first figure, and exaggerated ones are over the second.
-FREEHAND = (0.0037, 0.0044), (0.3, 0.42)
+FREEHAND = (0.0037, 0.0042), (0.36, 0.42)
 CLEAR_MOOD = 0.2
 NECK_SLACK = 25.0  # view pixels: a drawn neck bends, but the head is delivered at rest
 
