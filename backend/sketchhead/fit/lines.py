@@ -31,6 +31,7 @@ CURVES: dict[str, tuple[slice, float, str | None]] = {
 OUTLINE_SPACING = 7  # view pixels between samples of the silhouette
 # Held tightly, lines that cross stray strokes or repeat each other would make lumps.
 OUTLINE_SLACK, JAW_SLACK, DOUBTFUL_SLACK = 1.4, 0.45, 1.0
+STUDIED_SLACK = 2.4  # for both of the first two, where the drawn jaw and the outline may be different lines
 DEPTH_MAP = 128  # pixels across the picture that tells what is hidden
 REACH = np.arange(-20, 21, dtype=np.float32)  # view pixels searched on either side of a line
 ALONG, RUN = np.array([-1, 0, 1]), 3.0
@@ -79,6 +80,7 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View, 
         x, y = np.clip(np.rint(places[:, :2] * shrink), 0, DEPTH_MAP - 1).astype(int).T
         return places[:, 2] - farthest[y, x] / shrink, places[:, :2]
 
+    outline_slack, jaw_slack = (OUTLINE_SLACK, JAW_SLACK) if freehand else (STUDIED_SLACK, STUDIED_SLACK)
     outline, normals = _silhouette(model, pixels)
     step, places = behind(outline)
     # Small folds inside the face have an outline too, but nobody draws it.
@@ -91,7 +93,7 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View, 
             (
                 normals[chosen],
                 np.ones(len(chosen)),
-                np.full(len(chosen), OUTLINE_SLACK),
+                np.full(len(chosen), outline_slack),
                 np.full(len(chosen), RUN),
                 np.full(len(chosen), np.inf),
             )
@@ -110,7 +112,7 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View, 
         normals, gaps = _across(places[seen + 1] - places[seen - 1]), np.full(len(seen), np.inf)
         if neighbour:
             gaps = ((model.anchors[neighbour][seen].on(pixels)[:, :2] - places[seen]) * normals).sum(1)
-        slack = JAW_SLACK if curve is jaw else 0 if odds == 1 else DOUBTFUL_SLACK
+        slack = jaw_slack if curve is jaw else 0 if odds == 1 else DOUBTFUL_SLACK
         anchors.append(curve[seen])
         columns.append((normals, np.full(len(seen), odds), np.full(len(seen), slack), np.full(len(seen), RUN), gaps))
 
