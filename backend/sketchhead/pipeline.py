@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from sketchhead.detail.displacement import read_displacement
 from sketchhead.errors import NoFaceError, TooLargeError, UnreadableError
@@ -58,6 +59,8 @@ def head_model(options: Options) -> HeadModel:
     return default_model() if options.flame is None else load_flame(Path(options.flame))
 
 
+# The matrices are too small to share out, and idle BLAS threads spin on the cores that the encoder needs.
+@ThreadpoolController().wrap(limits=1, user_api="blas")
 def build_head(views: list[View], options: Options) -> Head:
     model = head_model(options)
     views = [tame(view, options.faithfulness) for view in views]
