@@ -23,16 +23,17 @@ from sketchhead.head.model import HeadModel
 from sketchhead.head.proportions import expressed, key_scales
 from sketchhead.options import Options
 
-# By how far a drawing strained identity: true to life, freehand, and wholly stylised.
-ODDNESS = 0.36, 0.42, 0.7
-IDENTITY = 1, 0.7, 0.15
-OTHERS = 0.1, 1, 1
-CARICATURE = 0.07, 0.6, 1.5
-BENDING = 0.3, 1.1, 0.9
-CARTOON = 0, 0.33, 1
-LINE_SIGMA = 0.9, 0.25, 0.6  # view pixels
-LOPSIDED = 0.7, 0.7, 0.4  # how readily the two sides differ, against moving together
+# By how far a drawing strained identity: true to life, freehand, a cartoon, and a doodle of mere signs.
+ODDNESS = 0.36, 0.42, 0.7, 1.1
+IDENTITY = 1, 0.7, 0.15, 0.1
+OTHERS = 0.1, 1, 1, 1
+CARICATURE = 0.07, 0.6, 1.5, 0.9
+BENDING = 0.3, 1.1, 0.9, 0.35
+CARTOON = 0, 0.33, 1, 0.7
+LINE_SIGMA = 0.9, 0.25, 0.6, 1.5  # view pixels
+LOPSIDED = 0.7, 0.7, 0.4, 0.3  # how readily the two sides differ, against moving together
 SPREAD_CAUTION = 2.0
+MERE_GUESS = 20  # view pixels
 FADING = 0.2  # of each expression's weight
 CAMERA_SIGMA = np.array([0.02, 0.02, 0.02, 0.03, 5, 5])
 # How far to look for ink in each round, in the encoder's expected errors.
@@ -104,7 +105,8 @@ def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: 
     nearest = np.square(on_head[:, None] - anchors.on(drawn)).sum(2).argmin(1)
     expected = np.linalg.norm(view.sigma[nearest] * lines.normals, axis=1)
     distances, sureness = nearest_ink(view.ink, camera.project(on_head), lines, np.clip(search * expected, 1.2, 9))
-    found = (sureness > 0.25) & ~view.pinned[nearest]
+    # Where the place is a mere guess, any ink nearby belongs to something else.
+    found = (sureness > 0.25) & (expected < MERE_GUESS) & ~view.pinned[nearest]
     return Pulls(
         Anchors.join([points.anchors, lines.anchors[found]]),
         np.r_[points.directions, lines.normals[found]],

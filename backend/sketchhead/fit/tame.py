@@ -20,9 +20,12 @@ LOWEST_CROWN = (0.9, 0.8, 0.45)
 WIDEST_MOUTH, CLOSEST_EYES = (0.46, 0.52, 0.9), (0.4, 0.38, 0.2)
 # the deepest smile, against the mouth's width,
 DEEPEST_SMILE = (0.2, 0.26, 1.0)
+# the narrowest nose and eye, against the face's width,
+NARROWEST_NOSE, NARROWEST_EYE = (0.22, 0.2, 0.08), (0.17, 0.16, 0.08)
 # and the farthest that an eye is moved from where it was drawn, against the face's height.
 MOST_EYE_SHIFT = 0.05
 CROWN = landmarks.NAMES["crown"]
+NOSE = np.r_[31:36, 70, 71]
 LIP_LINES = (np.r_[48:55], np.r_[48, 59:54:-1, 54], np.r_[60:65], np.r_[60, 67:64:-1, 64])
 
 
@@ -60,6 +63,12 @@ def _part_eyes(points: Array, closest: float) -> Array:
     return moves
 
 
+def _widen(points: Array, feature: Array, narrowest: float) -> Array:
+    moves, across = np.zeros_like(points), points[feature, 0]
+    moves[feature, 0] = (across - across.mean()) * max(narrowest / max(np.ptp(across), 1) - 1, 0)
+    return moves
+
+
 def tame(view: View, faithfulness: float) -> View:
     limits = LOWEST_CROWN, WIDEST_MOUTH, DEEPEST_SMILE, CLOSEST_EYES
     crown, mouth, smile, eyes = (float(np.interp(faithfulness, FAITHFULNESS, limit)) for limit in limits)
@@ -71,6 +80,9 @@ def tame(view: View, faithfulness: float) -> View:
         moves += _shorten_mouth(view.points, mouth * width, smile)
     if turn < 0.25 and not view.pinned[landmarks.EYES].any():
         moves += _part_eyes(view.points, eyes * width)
+    for feature, least in ((NOSE, NARROWEST_NOSE), (np.r_[36:42], NARROWEST_EYE), (np.r_[42:48], NARROWEST_EYE)):
+        if turn < 0.25 and not view.pinned[feature].any():
+            moves += _widen(view.points, feature, float(np.interp(faithfulness, FAITHFULNESS, least)) * width)
     free = ~view.pinned[:, None]
     sigma = np.hypot(view.sigma, lift[:, 1:] * free / 3)
     return replace(view, points=view.points + moves * free, sigma=sigma, skull_is_drawn=-lift[CROWN, 1] < 0.03 * SIZE)

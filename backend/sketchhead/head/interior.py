@@ -41,7 +41,8 @@ def seat(model: HeadModel, neutral: Array) -> Array:
     for eye in _eyes(model):
         eye.seat(neutral)
     _teeth(model).seat(neutral)
-    _lining(model).seat(neutral)
+    for wall in _walls(model):
+        wall.seat(neutral)
     return neutral
 
 
@@ -126,22 +127,41 @@ class _Teeth:
 
 
 @dataclass(frozen=True)
-class _Lining:
-    part: Array  # (N,) vertices of the mouth's lining, behind the lips
-    cover: Array  # (N, K) the skin vertices in front of each
-    depth: Array  # (N,) how far behind all of them it must stay
+class _Wall:
+    """Keeps inner vertices from passing the skin along one axis."""
+
+    part: Array  # (N,)
+    cover: Array  # (N, K) the skin vertices beyond each
+    depth: Array  # (N,) how far short of all of them it must stay
+    axis: int
+    sign: int
+
+    @classmethod
+    def of(cls, model: HeadModel, part: Array, skin: Array, depth: Array, axis: int, sign: int) -> "_Wall":
+        template = model.flame.template
+        apart = np.square((template[part, None] - template[skin]) * (1 - 0.5 * np.eye(3)[axis])).sum(2)
+        return cls(part, skin[np.argpartition(apart, 4)[:, :4]], depth, axis, sign)
 
     def seat(self, neutral: Array) -> None:
-        neutral[self.part, 2] = np.minimum(neutral[self.part, 2], neutral[self.cover, 2].min(1) - self.depth)
+        reach = self.sign * neutral[:, self.axis]
+        neutral[self.part, self.axis] = self.sign * np.minimum(reach[self.part], reach[self.cover].min(1) - self.depth)
 
 
 @cache
-def _lining(model: HeadModel) -> _Lining:
+def _walls(model: HeadModel) -> list[_Wall]:
+    """The lining stays behind the face, and all of the mouth above the underside of the jaw."""
     template, skin = model.flame.template, np.unique(model.outer_quads)
-    part = np.setdiff1d(model.members["lining"], skin)
-    skin = skin[(template[skin, 2] > template[part, 2].mean()) & ~model.regions["rims"][skin]]
-    apart = np.square((template[part, None] - template[skin]) * (1, 1, 0.5)).sum(2)
-    return _Lining(part, skin[np.argsort(apart)[:, :4]], LINING_CLEARANCE * model.regions["lining"][part])
+    lining = np.setdiff1d(model.members["lining"], skin)
+    face = skin[(template[skin, 2] > template[lining, 2].mean()) & ~model.regions["rims"][skin]]
+    lip_level = model.anchors["outer_lower_lip"].on(template)[:, 1].min()
+    mouth = np.r_[lining, model.members["dentition"]]
+    floor = mouth[template[mouth, 1] < lip_level + 0.012]
+    downward = vertex_normals(template, model.outer_quads)[skin, 1] < -0.5
+    underside = skin[downward & (template[skin, 1] < lip_level - 0.012)]
+    return [
+        _Wall.of(model, lining, face, LINING_CLEARANCE * model.regions["lining"][lining], axis=2, sign=1),
+        _Wall.of(model, floor, underside, np.full(len(floor), LINING_CLEARANCE / 2), axis=1, sign=-1),
+    ]
 
 
 @cache
