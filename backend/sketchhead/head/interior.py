@@ -155,12 +155,11 @@ def _walls(model: HeadModel) -> list[_Wall]:
     face = skin[(template[skin, 2] > template[lining, 2].mean()) & ~model.regions["rims"][skin]]
     lip_level = model.anchors["outer_lower_lip"].on(template)[:, 1].min()
     mouth = np.r_[lining, model.members["dentition"]]
-    floor = mouth[template[mouth, 1] < lip_level + 0.012]
     downward = vertex_normals(template, model.outer_quads)[skin, 1] < -0.5
-    underside = skin[downward & (template[skin, 1] < lip_level - 0.012)]
+    underside = skin[downward & (template[skin, 1] < lip_level - 0.005)]
     return [
         _Wall.of(model, lining, face, LINING_CLEARANCE * model.regions["lining"][lining], axis=2, sign=1),
-        _Wall.of(model, floor, underside, np.full(len(floor), LINING_CLEARANCE / 2), axis=1, sign=-1),
+        _Wall.of(model, mouth, underside, np.full(len(mouth), LINING_CLEARANCE / 2), axis=1, sign=-1),
     ]
 
 
