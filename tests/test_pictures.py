@@ -7,6 +7,7 @@ from PIL import Image, ImageOps
 
 from conftest import example, features
 from sketchhead import TooLargeError, UnreadableError, reconstruct
+from sketchhead.pipeline import look_at
 
 GREY = example("woman")
 PICTURE = Image.fromarray(GREY)
@@ -56,6 +57,12 @@ def test_a_file_as_people_save_it_gives_the_same_head(heads, tmp_path, name):
     picture, options = SAVED_AS[name]
     picture.save(tmp_path / name, **options)
     assert np.abs(features(reconstruct(tmp_path / name)) - features(heads["woman"])).max() < TWO_PERCENT_OF_THE_FACE
+
+
+def test_dark_ink_on_dark_paper_is_not_read_as_its_negative():
+    page = np.pad(GREY // 2, 150, constant_values=20)
+    page[20:120:9, 20:680:7] = 255  # bright specks, which suggest chalk
+    assert look_at(page).sighting.page.grey[300, 350] == page[300, 350]
 
 
 def test_arrays_of_floats_and_colours_are_read(heads):

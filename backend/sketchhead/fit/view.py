@@ -15,6 +15,7 @@ from sketchhead.sketch.encoder import FEATURES, Sighting
 from sketchhead.sketch.frame import invert, transform
 
 SIZE = 352  # pixels across the head's frame: about 0.8 mm each
+TONAL = 0.1  # the median ink over a face that is made of tones, not lines
 PIN_SIGMA = 0.05
 # The encoder's errors go together from point to point, so each counts for less than it claims.
 CAUTION = np.full(landmarks.COUNT, 1.3)
@@ -74,9 +75,11 @@ class View:
 
     @property
     def vagueness(self) -> float:
-        """The encoder's spread over the features, against the frame, less what a turned head adds."""
-        sighting = self.sighting
-        return float(sighting.spread[FEATURES].mean() / sighting.frame.size / (1 + 0.75 * self.rotation[0, 2] ** 2))
+        """How loosely it is drawn: the encoder's spread, less what a turned head adds. A photograph has none."""
+        left, top, width, height = cv2.boundingRect(np.clip(self.points[FEATURES], 0, SIZE - 1).astype(np.int32))
+        if np.median(self.ink[top : top + height, left : left + width]) > TONAL:
+            return 0
+        return self.sighting.feature_spread / (1 + 0.75 * self.rotation[0, 2] ** 2)
 
     def page_from_head(self, camera: Cameras) -> Array:
         """The map (3, 4) to the page's pixels, and to depth towards the viewer in the same unit."""

@@ -40,6 +40,11 @@ class Sighting:
     def own_frame(self) -> Frame:
         return Frame.around(self.points, self.rotation)
 
+    @property
+    def feature_spread(self) -> float:
+        """Over nose, eyes and lips, against the frame's size."""
+        return float(self.spread[FEATURES].mean() / self.frame.size)
+
     def regions_at(self, places: Array) -> Array:
         """`regions` (N, 2) at page pixels `places` (N, 2)."""
         cells = transform(invert(self.frame.page_from_crop(len(self.regions))), places).astype(np.float32)

@@ -76,13 +76,14 @@ def _best(found: list[Sighting]) -> float:
     return max((sighting.confidence for sighting in found), default=0)
 
 
+def _crispest(found: list[Sighting]) -> float:
+    return max((sighting.confidence / sighting.feature_spread for sighting in found), default=0)
+
+
 def find_heads(encoder: Encoder, page: Page, *, every: bool = False) -> list[Sighting]:
     """Heads from the largest down. Without `every`, smaller ones may be left out."""
-    found: list[Sighting] = []
-    for candidate in page.as_dark_on_light():
-        found = max(found, _search(encoder, candidate, every), key=_best)
-        if _best(found) > CERTAIN:
-            break
+    # A negative of a face is still found as one, but its features are read less crisply.
+    found = max((_search(encoder, candidate, every) for candidate in page.as_dark_on_light()), key=_crispest)
     if not found:
         raise NoFaceError("No face was found. Draw at least the eyes and mouth, or say where the face is.")
     # A doubtful head never goes before a certain one.
@@ -105,7 +106,7 @@ def choose_head(encoder: Encoder, page: Page, sketch: Sketch) -> Sighting:
         sightings = [
             settle(encoder, candidate, frame, give_up_below=WORTH_A_LOOK) for candidate in page.as_dark_on_light()
         ]
-        best = max(sightings, key=lambda sighting: sighting.confidence)
+        best = max(sightings, key=lambda sighting: _crispest([sighting]))
         return best if _overlap(best.frame, frame) else encoder.read(best.page, frame, twice=True)
     found = find_heads(encoder, page, every=sketch.head > 1)
     if sketch.head > len(found):

@@ -60,10 +60,5 @@ class Page:
         return np.array([left, top]) * shrink + (size - 1) / 2, size
 
     def as_dark_on_light(self) -> list["Page"]:
-        """This page, its negative, or both with the likelier first: chalk on black, or a dark photo."""
-        grey = self._thumbnail[0]
-        if np.median(grey) > 150:
-            return [self]
-        marks = grey.astype(np.float32) - cv2.medianBlur(grey, 15)
-        pages = [self, Page(255 - self.grey)]
-        return pages[::-1] if (marks * marks * marks).sum() > 0 else pages
+        """This page and, if it is dark, its negative: it may be chalk on black, or a dim photograph."""
+        return [self] if np.median(self._thumbnail[0]) > 150 else [self, Page(255 - self.grey)]
