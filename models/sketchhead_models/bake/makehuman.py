@@ -1,6 +1,5 @@
 """Read the CC0 MakeHuman assets that the `anny` package carries."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,16 +58,6 @@ class MakeHuman:
     def mirror(self) -> Array:
         """Each vertex's twin on the other side."""
         return np.loadtxt(self.folder / "mpfb2/mesh_metadata/hm08.mirror", int, usecols=1)
-
-    def bone_weights(self, *prefixes: str) -> Array:
-        """The summed weight (V,) of the default rig's bones whose names start so."""
-        rig = json.loads((self.folder / "mpfb2/rigs/standard/weights.default.json").read_text())
-        total = np.zeros(len(self.vertices))
-        for bone, pairs in rig["weights"].items():
-            if bone.startswith(prefixes):
-                for vertex, weight in pairs:
-                    total[vertex] += weight
-        return total
 
     def painted(self, mask: str) -> Array:
         """One of MakeHuman's texture masks, such as "lips", sampled at the vertices (V,)."""
