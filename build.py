@@ -17,6 +17,7 @@ PLATFORMS = {
     "windows-x64": ["win_amd64"],
     "macos-arm64": ["macosx_14_0_arm64"],
 }
+LOCK = ROOT / "blender_addon/wheels.txt"
 HERE = {"Linux": "linux-x64", "Windows": "windows-x64", "Darwin": "macos-arm64"}.get(platform.system())
 
 
@@ -27,9 +28,18 @@ def pip(*words: str | Path) -> None:
 def collect_wheels(folder: Path, target: str, python: str) -> list[Path]:
     pip("wheel", "--no-deps", "--wheel-dir", folder, ROOT)
     tags = [f"--platform={tag}" for tag in PLATFORMS[target]]
-    pip("download", "--only-binary=:all:", f"--python-version={python}", *tags, "--dest", folder, *folder.iterdir())
-    # A bundled NumPy would replace Blender's own, for every add-on.
-    return sorted(wheel for wheel in folder.iterdir() if not wheel.name.startswith("numpy-"))
+    pip(
+        "download",
+        "--only-binary=:all:",
+        "--no-deps",
+        f"--python-version={python}",
+        *tags,
+        "--dest",
+        folder,
+        "--requirement",
+        LOCK,
+    )
+    return sorted(folder.iterdir())
 
 
 def build(output: Path, target: str, python: str) -> Path:
@@ -44,7 +54,12 @@ def build(output: Path, target: str, python: str) -> Path:
         draft = Path(scratch, path.name)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr("blender_manifest.toml", manifest)
-            for file in [*sorted(ROOT.glob("blender_addon/*.py")), ROOT / "LICENSE", ROOT / "CREDITS.md"]:
+            for file in [
+                *sorted(ROOT.glob("blender_addon/*.py")),
+                ROOT / "blender_addon/example.json",
+                ROOT / "LICENSE",
+                ROOT / "CREDITS.md",
+            ]:
                 archive.write(file, file.name)
             for wheel in wheels:
                 archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)

@@ -18,7 +18,7 @@ import psutil
 from yardstick import yardstick
 
 import sketchhead
-from sketchhead.sketch.pictures import pictures_in, read_grey
+from sketchhead.sketch.pictures import pictures_in, read_picture
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 CLAY = sketchhead.Options(detail=0)
@@ -54,8 +54,8 @@ def command(*words: object) -> tuple[float, float]:
 
 
 def backend_times(sketches: list[Path], scratch: Path) -> dict[str, list[float]]:
-    pages = [read_grey(path) for path in sketches] * -(-30 // len(sketches))
-    front, side = (read_grey(EXAMPLES / f"{name}.png") for name in ("old_man", "old_man_side"))
+    pages = [read_picture(path) for path in sketches] * -(-30 // len(sketches))
+    front, side = (read_picture(EXAMPLES / f"{name}.png") for name in ("old_man", "old_man_side"))
     large, head = cv2.resize(front, (4500, 5400)), sketchhead.reconstruct(front)
     small_on_large = cv2.copyMakeBorder(front, 3000, 1900, 900, 3200, cv2.BORDER_CONSTANT, value=255)
     cv2.rectangle(small_on_large, (50, 50), (4450, 5330), 0, 5)

@@ -14,6 +14,15 @@ def to_blender(vectors: Array) -> Array:
     return vectors.astype(np.float32, copy=False) @ BLENDER_FROM_HEAD[:3, :3].T
 
 
+def from_blender(vectors: Array) -> Array:
+    return vectors @ BLENDER_FROM_HEAD[:3, :3]
+
+
+def wxyz_to_blender(wxyz: Array) -> Array:
+    """Quaternions (N, 4), after a quarter turn about X."""
+    return wxyz @ np.float32([[1, 1, 0, 0], [-1, 1, 0, 0], [0, 0, 1, 1], [0, 0, -1, 1]]) * np.float32(0.5**0.5)
+
+
 def transform(matrix: Any, points: Array) -> Array:
     """`points` (N, 3) through a 4 x 4 `matrix`."""
     matrix = np.array(matrix)

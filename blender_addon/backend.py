@@ -4,6 +4,7 @@ Requests and replies are files in a private folder, so that nothing here ever wa
 """
 
 import atexit
+import contextlib
 import importlib.util
 import json
 import os
@@ -25,7 +26,12 @@ PATIENCE_SECONDS = 300
 NO_CONSOLE_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
-def _environment() -> dict[str, str]:
+def _environment(python: str) -> dict[str, str]:
+    if python:
+        # Another Python has libraries of its own, which Blender's must not get in the way of.
+        return {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")} | {
+            "PYTHONUTF8": "1"
+        }
     package = importlib.util.find_spec("sketchhead")
     if package is None or package.origin is None:
         version = f"{sys.version_info.major}.{sys.version_info.minor}"
@@ -37,26 +43,33 @@ def _environment() -> dict[str, str]:
 
 
 class Worker:
-    def __init__(self) -> None:
-        environment = _environment()
+    def __init__(self, python: str) -> None:
+        self.python, environment = python, _environment(python)
+        if python and not shutil.which(python):
+            raise UserError(
+                f'The Python "{python}" cannot be run. Correct it in the add-on\'s preferences, or clear it.'
+            )
         self.mailbox = Path(tempfile.mkdtemp(prefix="sketchhead-"))
-        self.sent, self.deadline = 0, 0.0
+        self.sent, self.deadline, self.progress = 0, 0.0, ""
         with (self.mailbox / "log").open("wb") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-s", "-m", "sketchhead.worker", str(self.mailbox)],
+                [python or sys.executable, "-P", *([] if python else ["-s"]), "-m", "sketchhead.worker", str(self.mailbox)],
                 stdin=subprocess.PIPE, stdout=log, stderr=log, bufsize=0, env=environment,
                 creationflags=NO_CONSOLE_WINDOW,
             )  # fmt: skip
 
-    def send(self, fields: dict[str, Any], arrays: dict[str, Any]) -> None:
-        """Start a request. The reply to any earlier one is dropped."""
+    def send(self, fields: dict[str, Any], arrays: dict[str, Any]) -> int:
+        """Start a request, and return its number. Any earlier one is dropped."""
         assert self.process.stdin is not None
-        for stale in self.mailbox.glob("*.reply"):
-            stale.unlink()
-        self.sent, self.deadline = self.sent + 1, time.monotonic() + PATIENCE_SECONDS
+        for stale in (*self.mailbox.glob("*.reply"), *self.mailbox.glob("*.request")):
+            # Windows will not remove a file that the backend has open, which it will then remove itself.
+            with contextlib.suppress(OSError):
+                stale.unlink()
+        self.sent, self.deadline, self.progress = self.sent + 1, time.monotonic() + PATIENCE_SECONDS, ""
         with (self.mailbox / f"{self.sent}.request").open("wb") as stream:
             np.savez(stream, json=np.frombuffer(json.dumps(fields).encode(), np.uint8), **arrays)
         self.process.stdin.write(b"%d\n" % self.sent)
+        return self.sent
 
     def reply(self) -> Message | None:
         """The answer to the latest request, if it has come."""
@@ -69,6 +82,9 @@ class Worker:
             if "error" in fields:
                 raise UserError(fields["error"])
             return fields, arrays
+        note = path.with_suffix(".progress")
+        if note.exists() and (progress := note.read_text("utf-8")) not in ("", self.progress):
+            self.progress, self.deadline = progress, time.monotonic() + PATIENCE_SECONDS
         if self.process.poll() is None and time.monotonic() < self.deadline:
             return None
         last_words = (self.mailbox / "log").read_text("utf-8", "replace").strip().rpartition("\n")[2]
@@ -84,11 +100,17 @@ class Worker:
 _worker: Worker | None = None
 
 
-def worker() -> Worker:
+def worker(python: str = "") -> Worker:
+    """`python` runs the backend in place of Blender's own."""
     global _worker
-    if _worker is None or _worker.process.poll() is not None or not _worker.mailbox.is_dir():
+    if (
+        _worker is None
+        or _worker.process.poll() is not None
+        or not _worker.mailbox.is_dir()
+        or _worker.python != python
+    ):
         stop()
-        _worker = Worker()
+        _worker = Worker(python)
         atexit.register(stop)
     return _worker
 

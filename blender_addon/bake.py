@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from . import materials
+from . import companions, materials, stored
 from .head_mesh import positions
 from .scene import BAKED, MARK, SAMPLES, all_or_nothing, select_only
 
@@ -71,11 +71,14 @@ def bake_detail(context: Any, head: Any, levels: int) -> None:
             # The detail is in the mesh now, and Generate must never replace what is sculpted on it.
             for name in (MARK, SAMPLES, materials.DISPLACEMENT, materials.DISPLACEMENT_RANGE):
                 baked.pop(name, None)
-            baked[BAKED] = True
-            materials.set_normal_map(baked, None)
+            baked[BAKED], baked.hide_render, baked.display_type = True, False, "TEXTURED"
+            materials.set_map(baked, "normal", None)
+            stored.forget(baked)
             head.users_collection[0].objects.link(baked)
             select_only(context, baked)
     finally:
         render.use_simplify = simplified
-    head.hide_set(True)
-    head.hide_render = True
+    # Its hair goes on following it. Splats would hide the copy.
+    for hidden in (head, *(child for child in companions.companions_of(head) if child.type == "POINTCLOUD")):
+        hidden.hide_set(True)
+        hidden.hide_render = True

@@ -9,7 +9,7 @@ import numpy as np
 
 from .axes import Array, transform
 from .errors import UserError
-from .grease_pencil import read_strokes
+from .grease_pencil import Strokes, read_annotations, read_strokes
 
 MOST_PIXELS = 170_000_000
 FLAT = 0.02  # a drawing's depth against its width, up to which it lies in a plane
@@ -99,9 +99,16 @@ def _capture_strokes(context: Any, source: Any) -> Capture:
     # Blender applies no modifiers to a disabled object; one that is merely hidden still gets them.
     if source.name not in context.view_layer.objects or not (source.visible_get() or source.hide_get()):
         raise UserError(f'"{source.name}" is disabled in viewports, or its collection is off. Show it first.')
-    strokes = read_strokes(source, context.evaluated_depsgraph_get())
+    return _flat(context, read_strokes(source, context.evaluated_depsgraph_get()), source.name)
+
+
+def capture_annotations(context: Any) -> Capture:
+    return _flat(context, read_annotations(context.scene), "Annotations")
+
+
+def _flat(context: Any, strokes: Strokes, name: str) -> Capture:
     if not np.isfinite(strokes.points).all():
-        raise UserError(f'"{source.name}" has points that are not numbers.')
+        raise UserError(f'"{name}" has points that are not numbers.')
     world_from_drawing = np.eye(4)
     world_from_drawing[:3] = np.c_[_page_axes(strokes.points, _viewer(context)), strokes.points.mean(0)]
     arrays = {
@@ -109,5 +116,7 @@ def _capture_strokes(context: Any, source: Any) -> Capture:
         "offsets": np.r_[0, strokes.sizes.cumsum()],
         "radii": strokes.radii,
         "opacities": np.clip(strokes.opacities, 0, 1),
+        "colours": strokes.colours,
+        "fills": strokes.fills,
     }
     return Capture(arrays=arrays, world_from_drawing=world_from_drawing)

@@ -1,103 +1,124 @@
-"""The add-on's buttons. Scripts call the same operators."""
+"""The buttons that make a head. Scripts call the same operators."""
 
-from collections.abc import Callable
 from typing import Any
 
 import bpy
 
-from . import backend, request, scene
+from . import companions, request, scene, session, stored
+from .backend import Message
 from .bake import bake_detail
 from .errors import UserError
 from .settings import FACE, PIN_POINTS
+from .waiting import AsksBackend, OnAHead, attempt
 
-POLL_SECONDS = 0.02
-
-
-def _attempt(operator: Any, action: Callable[[], set[str]]) -> set[str]:
-    try:
-        return action()
-    except (UserError, OSError) as error:
-        operator.report({"ERROR"}, str(error))
-        return {"CANCELLED"}
+KEPT = "An image that you painted or chose was kept, in place of the new one."
 
 
-def is_generating(context: Any) -> bool:
-    windows = context.window_manager.windows
-    return any(op.bl_idname == "SKETCHHEAD_OT_generate" for window in windows for op in window.modal_operators)
-
-
-class SKETCHHEAD_OT_generate(bpy.types.Operator):
+class SKETCHHEAD_OT_generate(AsksBackend, bpy.types.Operator):
     """Make a rigged head from the drawing, or update the selected head"""
 
     bl_idname = "sketchhead.generate"
     bl_label = "Generate Head"
-    bl_options = {"UNDO"}
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return not is_generating(context)
-
-    def _send(self, context: Any) -> None:
+    def ask(self, context: Any) -> Message:
         settings, asked = context.scene.sketchhead, request.gather(context)
-        drawing = request.chosen_drawing(context) if settings.source == "OBJECT" else None
-        # Undo frees Blender's objects, so only numbers are kept until the reply comes.
-        self._uids = [block and block.session_uid for block in (context.scene, scene.selected_head(context), drawing)]
+        self.remember(
+            scene.selected_head(context), request.chosen_drawing(context) if settings.source == "OBJECT" else None
+        )
         self._world_from_drawing = asked.world_from_drawing
-        self._worker = backend.worker()
-        self._worker.send(asked.fields, asked.arrays)
+        return asked.fields, asked.arrays
 
-    def _apply(self, context: Any, reply: backend.Message) -> set[str]:
-        objects = {member.session_uid: member for member in context.view_layer.objects}
-        scene_uid, head_uid, drawing_uid = self._uids
-        if context.scene.session_uid != scene_uid or (head_uid and head_uid not in objects):
-            raise UserError("The scene changed, or the head was deleted, while it was being made.")
-        scene.apply(context, reply, objects.get(head_uid), objects.get(drawing_uid), self._world_from_drawing)
+    def use(self, context: Any, reply: Message) -> None:
+        head, drawing = self.recall(context)
+        if scene.apply(context, reply, head, drawing, self._world_from_drawing):
+            self.report({"WARNING"}, KEPT)
+        session.end(context, head)
+
+
+class SKETCHHEAD_OT_drop(bpy.types.Operator):
+    """Make a head from this picture"""
+
+    bl_idname = "sketchhead.drop"
+    bl_label = "Make a Head"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    filepath: bpy.props.StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+
+    def _generate(self, context: Any, how: str) -> set[str]:
+        for chosen in context.selected_objects:
+            chosen.select_set(False)
+        settings = context.scene.sketchhead
+        settings.source, settings.image = "IMAGE", bpy.data.images.load(self.filepath, check_existing=True)
+        bpy.ops.sketchhead.generate(how)
         return {"FINISHED"}
 
     def execute(self, context: Any) -> set[str]:
-        def generate() -> set[str]:
-            self._send(context)
-            return self._apply(context, self._worker.wait())
-
-        return _attempt(self, generate)
+        return attempt(self, lambda: self._generate(context, "EXEC_DEFAULT"), RuntimeError)
 
     def invoke(self, context: Any, event: Any) -> set[str]:
-        def start() -> set[str]:
-            self._send(context)
-            self._timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
-            context.window_manager.modal_handler_add(self)
-            context.workspace.status_text_set("Generating the head. Esc cancels.")
-            return {"RUNNING_MODAL"}
-
-        return _attempt(self, start)
-
-    def modal(self, context: Any, event: Any) -> set[str]:
-        def check() -> set[str]:
-            if event.type == "ESC":
-                return {"CANCELLED"}
-            # The result waits for a stroke or a move that is under way.
-            if event.type != "TIMER" or context.window.modal_operators[0].bl_idname != self.bl_idname:
-                return {"PASS_THROUGH"}
-            reply = self._worker.reply()
-            return self._apply(context, reply) if reply else {"PASS_THROUGH"}
-
-        result = {"CANCELLED"}
-        try:
-            result = _attempt(self, check)
-        finally:
-            if "PASS_THROUGH" not in result:
-                self.cancel(context)
-        return result
-
-    def cancel(self, context: Any) -> None:
-        context.window_manager.event_timer_remove(self._timer)
-        if context.window:
-            context.workspace.status_text_set(None)
-            for area in context.screen.areas:
-                area.tag_redraw()
+        return attempt(self, lambda: self._generate(context, "INVOKE_DEFAULT"), RuntimeError)
 
 
-class SKETCHHEAD_OT_bake_detail(bpy.types.Operator):
+class SKETCHHEAD_FH_picture(bpy.types.FileHandler):
+    bl_label = "SketchHead"
+    bl_import_operator = "sketchhead.drop"
+    bl_file_extensions = ".png;.jpg;.jpeg;.webp;.tif;.tiff;.bmp;.psd"
+
+    @classmethod
+    def poll_drop(cls, context: Any) -> bool:
+        return context.area is not None and context.area.type == "VIEW_3D"
+
+
+class SKETCHHEAD_OT_show(OnAHead, AsksBackend, bpy.types.Operator):
+    """Show the selected head as splats, or as a mesh with hair. Edits and sculpting stay"""
+
+    bl_idname = "sketchhead.show"
+    bl_label = "Show Head As"
+
+    splats: bpy.props.BoolProperty(name="Splats")
+
+    def ask(self, context: Any) -> Message:
+        if self.splats and not companions.HAS_SPLATS:
+            raise UserError(companions.NO_SPLATS)
+        fields, arrays = stored.request(self.editable_head(context))
+        return fields | {"do": "show", "show": "splats" if self.splats else "mesh"}, arrays
+
+    def use(self, context: Any, reply: Message) -> None:
+        (head,) = self.recall(context)
+        with scene.all_or_nothing():
+            scene.own_data(head)
+            companions.show(head, reply[1])
+
+
+class SKETCHHEAD_OT_attach(OnAHead, bpy.types.Operator):
+    """Put the head on a bone of your own rig: select the head, then the rig, with that bone active"""
+
+    bl_idname = "sketchhead.attach"
+    bl_label = "Attach to Bone"
+    bl_options = {"REGISTER", "UNDO"}
+
+    snap: bpy.props.BoolProperty(
+        name="Move to Bone", description="Put the base of the neck at the bone's head", default=True
+    )
+
+    def execute(self, context: Any) -> set[str]:
+        def attach() -> set[str]:
+            body, head = context.active_object, scene.selected_head(context)
+            rig = head.find_armature() or head
+            if body is None or body.type != "ARMATURE" or body == rig or body.data.bones.active is None:
+                raise UserError("Select the head, then your own rig, and make one of its bones active.")
+            bone, placed = body.pose.bones[body.data.bones.active.name], rig.matrix_world.copy()
+            if self.snap:
+                placed.translation = body.matrix_world @ bone.head
+            rig.parent, rig.parent_type, rig.parent_bone = body, "BONE", bone.name
+            context.view_layer.update()
+            rig.matrix_world = placed
+            return {"FINISHED"}
+
+        return attempt(self, attach)
+
+
+class SKETCHHEAD_OT_bake_detail(OnAHead, bpy.types.Operator):
     """Make a subdivided copy with the wrinkles as real geometry, to sculpt on. It keeps its shape keys and weights"""
 
     bl_idname = "sketchhead.bake_detail"
@@ -105,11 +126,6 @@ class SKETCHHEAD_OT_bake_detail(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     levels: bpy.props.IntProperty(name="Subdivisions", default=2, min=1, max=3)
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        cls.poll_message_set("Select a generated head")
-        return scene.selected_head(context) is not None
 
     def execute(self, context: Any) -> set[str]:
         bake_detail(context, scene.selected_head(context), self.levels)
@@ -154,7 +170,7 @@ class SKETCHHEAD_OT_add_pin(bpy.types.Operator):
             pin.drawing, pin.point, pin.marker = drawing, self.point, marker
             return {"FINISHED"}
 
-        return _attempt(self, add)
+        return attempt(self, add)
 
 
 class SKETCHHEAD_OT_remove(bpy.types.Operator):

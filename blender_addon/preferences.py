@@ -4,6 +4,8 @@ from typing import Any
 
 import bpy
 
+from . import backend
+
 
 class SketchHeadPreferences(bpy.types.AddonPreferences):
     bl_idname = __package__
@@ -14,10 +16,30 @@ class SketchHeadPreferences(bpy.types.AddonPreferences):
         subtype="FILE_PATH",
     )
 
+    python: bpy.props.StringProperty(
+        name="Backend Python",
+        description="Another Python that has SketchHead installed, such as one with a GPU. Empty uses the bundled backend",
+        subtype="FILE_PATH",
+    )
+    findings: bpy.props.StringProperty(options={"HIDDEN", "SKIP_SAVE"})
+
     def draw(self, context: Any) -> None:
-        self.layout.prop(self, "flame")
+        self.layout.prop(self, "python", placeholder="Bundled")
+        self.layout.prop(self, "flame", placeholder="Built-in head")
+        self.layout.operator("sketchhead.check", icon="CHECKMARK")
+        for line in self.findings.splitlines():
+            self.layout.label(text=line, translate=False)
+
+
+def preferences_of(context: Any) -> Any:
+    return context.preferences.addons[__package__].preferences
 
 
 def flame_path(context: Any) -> str | None:
-    path = context.preferences.addons[__package__].preferences.flame
+    path = preferences_of(context).flame
     return bpy.path.abspath(path) if path else None
+
+
+def worker_for(context: Any) -> backend.Worker:
+    python = preferences_of(context).python
+    return backend.worker(python and bpy.path.abspath(python))

@@ -136,8 +136,12 @@ def main() -> None:
             if filled:
                 cv2.fillPoly(page, [pixels], 30, cv2.LINE_AA)
         cv2.imwrite(str(folder / f"{name}.png"), cv2.resize(page, (400, 480), interpolation=cv2.INTER_AREA))
-    lines = [curve.round(1).tolist() for curve, _ in strokes(FACES["old_man"])]
-    (folder / "old_man_strokes.json").write_text(json.dumps(lines, separators=(",", ":")))
+    for name, path in (
+        ("old_man", folder / "old_man_strokes.json"),
+        ("woman", folder.parent / "blender_addon/example.json"),
+    ):
+        lines = [curve.round(1).tolist() for curve, _ in strokes(FACES[name])]
+        path.write_text(json.dumps(lines, separators=(",", ":")))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from hypothesis import settings
 
 import sketchhead
 from sketchhead.head.model import default_model
-from sketchhead.sketch.pictures import read_grey
+from sketchhead.sketch.pictures import read_picture
 
 # These need Blender's module; test_addon.py runs them there.
 collect_ignore = ["blender"]
@@ -26,7 +26,7 @@ DRAWN_AT = {
 
 
 def example(name):
-    return read_grey(EXAMPLES / f"{name}.png")
+    return read_picture(EXAMPLES / f"{name}.png")
 
 
 def on_page(head, points=None):
@@ -46,4 +46,14 @@ def model():
 
 @pytest.fixture(scope="session")
 def heads():
-    return {name: sketchhead.reconstruct(EXAMPLES / f"{name}.png") for name in [*DRAWN_AT, "old_man_side"]}
+    return {name: sketchhead.reconstruct(EXAMPLES / f"{name}.png", look=None) for name in [*DRAWN_AT, "old_man_side"]}
+
+
+@pytest.fixture(scope="session")
+def woman():
+    return sketchhead.reconstruct(EXAMPLES / "woman.png")
+
+
+@pytest.fixture(scope="session")
+def bald():
+    return sketchhead.reconstruct(EXAMPLES / "old_man.png")

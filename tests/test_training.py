@@ -103,7 +103,7 @@ def test_resnet50_is_an_option():
 def test_the_detail_encoder_trains_and_exports(tmp_path):
     network = train_detail(Run(tmp_path, 8, 4, CPU, 0, 0.03), DetailEncoder())
     ink = torch.rand(2, 2, 64, 64)
-    content = to_onnx(network, ink, ["relief"])
+    content = to_onnx(network, {"ink": ink}, ["relief"], free=[(0, 2, 3)])
     expected = network(ink).relief.detach()
     assert expected.any()
     np.testing.assert_allclose(open_network(content).run(["relief"], {"ink": ink.numpy()})[0], expected, atol=1e-4)

@@ -4,6 +4,7 @@
 >>> sketchhead.save(head, "face.glb")
 """
 
+from sketchhead.editing.edit import edit
 from sketchhead.errors import (
     InstallError,
     NoFaceError,
@@ -13,13 +14,19 @@ from sketchhead.errors import (
     UnreadableError,
 )
 from sketchhead.head.head import Head
-from sketchhead.options import Options, Sketch
+from sketchhead.options import Look, Options, Sketch
+from sketchhead.output.head_file import load
+from sketchhead.output.saving import save
 from sketchhead.pipeline import reconstruct, reconstruct_all
-from sketchhead.saving import save
+from sketchhead.render.camera import Camera
+from sketchhead.render.views import camera_for, render_head
+from sketchhead.splat.build import splats_of
 
 __all__ = [
+    "Camera",
     "Head",
     "InstallError",
+    "Look",
     "NoFaceError",
     "Options",
     "OutputError",
@@ -27,7 +34,12 @@ __all__ = [
     "SketchHeadError",
     "TooLargeError",
     "UnreadableError",
+    "camera_for",
+    "edit",
+    "load",
     "reconstruct",
     "reconstruct_all",
+    "render_head",
     "save",
+    "splats_of",
 ]

@@ -1,3 +1,5 @@
 from sketchhead.cli.main import main
 
-raise SystemExit(main())
+# A batch's processes import this file too.
+if __name__ == "__main__":
+    raise SystemExit(main())

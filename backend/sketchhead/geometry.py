@@ -6,8 +6,7 @@ from sketchhead.arrays import Array
 
 
 def unit(vectors: Array) -> Array:
-    length = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-    return vectors / np.maximum(length, 1e-12)[..., None]
+    return vectors / np.maximum(lengths(vectors), 1e-12)[..., None]
 
 
 def smoothstep(low: float, high: float, values: Array) -> Array:
@@ -59,3 +58,19 @@ def similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
 def triangles_as_quads(triangles: Array) -> Array:
     """A triangle is a quad that repeats its last corner; every function here takes those."""
     return triangles[:, [0, 1, 2, 2]]
+
+
+def triangle_frames(corners: Array) -> Array:
+    """Rotations (..., 3, 3) of triangles (..., 3, 3), whose columns are the first edge, across it, and the normal."""
+    along = unit(corners[..., 1, :] - corners[..., 0, :])
+    normal = unit(np.cross(along, corners[..., 2, :] - corners[..., 0, :]))
+    return np.stack([along, np.cross(normal, along), normal], axis=-1)
+
+
+def turns(before: Array, after: Array) -> Array:
+    """The rotations (..., 3, 3) that triangles (..., 3, 3) have gone through."""
+    return triangle_frames(after) @ triangle_frames(before).swapaxes(-1, -2)
+
+
+def lengths(vectors: Array) -> Array:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))

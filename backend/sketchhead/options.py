@@ -3,15 +3,18 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from numbers import Integral
 from os import PathLike
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
 from sketchhead.head import landmarks
+from sketchhead.look.palette import EYE_COLOURS, HAIR_COLOURS, SKIN_COLOURS, parse_colour
 
 Picture: TypeAlias = str | PathLike[str] | NDArray[Any]
-MOST_DETAIL = 3.0
+MOST_DETAIL, OLDEST = 3.0, 110
+HAIR_STYLES = ("drawn", "none", "short", "bob", "long", "curly")
 
 
 @dataclass(frozen=True)
@@ -50,3 +53,28 @@ class Options:
             raise ValueError(f"Faithfulness runs from 0 to 1, not {self.faithfulness}.")
         if not 0 <= self.detail <= MOST_DETAIL:
             raise ValueError(f"Detail runs from 0 to {MOST_DETAIL:g}, not {self.detail}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Look:
+    """Colours are names or #rrggbb. Each one left out comes from the reference, a coloured drawing, or the seed."""
+
+    reference: Picture | None = None  # a photograph of a face
+    skin: str | None = None
+    eyes: str | None = None
+    hair_colour: str | None = None
+    hair: str = "drawn"  # or one of the other HAIR_STYLES, whatever was drawn
+    age: float | None = None  # years; adds wrinkles, spots and grey hair
+    stylised: bool = False  # smooth skin, for cartoons
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for colour, names in ((self.skin, SKIN_COLOURS), (self.eyes, EYE_COLOURS), (self.hair_colour, HAIR_COLOURS)):
+            if colour is not None:
+                parse_colour(colour, names)
+        if self.hair not in HAIR_STYLES:
+            raise ValueError(f"Hair is one of {', '.join(HAIR_STYLES)}, not {self.hair!r}.")
+        if self.age is not None and not 0 <= self.age <= OLDEST:
+            raise ValueError(f"Age runs from 0 to {OLDEST}, not {self.age}.")
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise ValueError(f"The seed is a whole number from 0 up, not {self.seed}.")

@@ -31,3 +31,25 @@ def from_two_rows(rows: Array) -> Array:
     third = xp.linalg.cross(first, second)
     third = third / xp.linalg.vector_norm(third, axis=-1, keepdims=True)
     return xp.stack([first, xp.linalg.cross(third, first), third], axis=-2)
+
+
+def to_wxyz(matrices: Array) -> Array:
+    """NumPy rotations (N, 3, 3) as unit quaternions (N, 4)."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrices.transpose(1, 2, 0)
+    # Each row is a multiple of the quaternion; the one with the largest diagonal is the most exact.
+    rows = np.array([
+        [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy], [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
+        [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy], [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
+    ])  # fmt: skip
+    best = rows[np.einsum("iin->in", rows).argmax(0), :, np.arange(len(matrices))]
+    return best / np.maximum(np.linalg.norm(best, axis=1, keepdims=True), 1e-12)
+
+
+def from_wxyz(wxyz: Array) -> Array:
+    """NumPy unit quaternions (N, 4) as rotations (N, 3, 3)."""
+    w, x, y, z = wxyz.T * 2**0.5
+    return np.array([
+        [1 - y * y - z * z, x * y - w * z, x * z + w * y],
+        [x * y + w * z, 1 - x * x - z * z, y * z - w * x],
+        [x * z - w * y, y * z + w * x, 1 - x * x - y * y],
+    ]).transpose(2, 0, 1)  # fmt: skip

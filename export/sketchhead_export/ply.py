@@ -2,18 +2,16 @@
 
 import numpy as np
 
-from sketchhead_export.mesh import TRIANGLES, Mesh
+from sketchhead_export.mesh import TRIANGLES, Array, Mesh
 
 
-def encode_ply(mesh: Mesh) -> bytes:
+def encode_ply(mesh: Mesh, colours: Array | None = None) -> bytes:
+    """`colours` (V, 3) are sRGB bytes."""
     properties = [f"float {name}" for name in ("x", "y", "z", "nx", "ny", "nz")]
     columns = [np.c_[mesh.vertices, mesh.normals].astype("<f4", order="C").view(np.uint8)]
-    if mesh.materials:
+    if colours is not None:
         properties += [f"uchar {name}" for name in ("red", "green", "blue")]
-        # Where parts meet, a vertex takes the colour of the one listed first.
-        first = np.full(len(mesh.vertices), len(mesh.materials) - 1)
-        np.minimum.at(first, mesh.quads, mesh.quad_materials[:, None])
-        columns.append(np.rint(255 * np.array([m.colour for m in mesh.materials]))[first].astype(np.uint8))
+        columns.append(colours)
     # Many readers take only faces that all have the same number of corners.
     polygons = mesh.quads[:, TRIANGLES][mesh.real_triangles] if mesh.is_triangle.any() else mesh.quads
     faces = np.c_[np.full(len(polygons), polygons.shape[1], np.uint8), polygons.astype("<i4", order="C").view(np.uint8)]

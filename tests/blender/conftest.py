@@ -27,6 +27,7 @@ def addon():
 @pytest.fixture(autouse=True)
 def settings(addon):
     bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.sketchhead.show = "CLAY"
     return bpy.context.scene.sketchhead
 
 
@@ -79,7 +80,8 @@ def eyes_of(head):
 
 def census():
     return [
-        len(getattr(bpy.data, kind)) for kind in ("objects", "meshes", "armatures", "materials", "images", "textures")
+        len(getattr(bpy.data, kind))
+        for kind in ("objects", "meshes", "armatures", "materials", "images", "textures", "hair_curves", "pointclouds")
     ]
 
 
@@ -96,3 +98,40 @@ def assert_eyes_on_the_drawing(head, matrix=None):
 
 def use_image(settings, name="old_man"):
     settings.source, settings.image = "IMAGE", bpy.data.images.load(str(EXAMPLES / f"{name}.png"))
+
+
+needs_splats = pytest.mark.skipif(bpy.app.version < (5, 3), reason="Blender has splats from 5.3")
+
+
+def example_head(settings, show="MESH"):
+    """The example woman, life-size at the origin."""
+    settings.show, settings.placement = show, "CURSOR"
+    bpy.ops.sketchhead.new_sketch(example=True)
+    return generate()
+
+
+def companion(head):
+    (only,) = head.children
+    return only
+
+
+def evaluated_points(member):
+    bpy.context.view_layer.update()
+    attribute = member.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.attributes["position"]
+    values = np.empty((len(attribute.data), 3), np.float32)
+    attribute.data.foreach_get("vector", values.ravel())
+    return values
+
+
+def picture(path, size=96):
+    """An F12 of the head at the origin, in a scene that is otherwise as Blender starts."""
+    scene = bpy.context.scene
+    if not scene.camera:
+        bpy.ops.object.camera_add(location=(0, -1, 0.135), rotation=(np.pi / 2, 0, 0))
+        scene.camera = bpy.context.object
+        scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 0.34
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 8, False
+    scene.render.resolution_x = scene.render.resolution_y = size
+    scene.render.film_transparent, scene.render.filepath = True, str(path)
+    bpy.ops.render.render(write_still=True)
+    return np.array(bpy.data.images.load(str(path)).pixels).reshape(size, size, 4)[::-1]

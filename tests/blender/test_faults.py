@@ -47,7 +47,7 @@ def test_a_failure_while_building_leaves_nothing(addon, monkeypatch):
     def fail(*_):
         raise OSError("No space left")
 
-    monkeypatch.setattr(addon.materials, "set_detail", fail)
+    monkeypatch.setattr(addon.materials, "set_maps", fail)
     assert_refused("No space left")
 
 

@@ -38,7 +38,7 @@ def test_strokes_become_a_rigged_head_behind_the_drawing():
     mesh, rig = head.data, head.parent
     assert all(polygon.loop_total == 4 and polygon.use_smooth for polygon in mesh.polygons)
     assert not mesh.validate()
-    assert len(mesh.uv_layers) == 1 and len(mesh.shape_keys.key_blocks) == 53
+    assert len(mesh.uv_layers) == 1 and len(mesh.shape_keys.key_blocks) == 1 + 52 + 6
     assert {"root", "neck", "jaw", "eye.L", "eye.R", "look"} <= {bone.name for bone in rig.data.bones}
     for bone in rig.pose.bones:
         np.testing.assert_allclose(bone.matrix, bone.bone.matrix_local, atol=1e-4)
@@ -221,7 +221,7 @@ def test_blender_imports_our_files(kind):
     found = in_world(head)[::40]
     assert np.linalg.norm(found[:, None] - expected, axis=2).min(1).max() < 1e-4
     assert len(head.material_slots) == 8 and bpy.data.images[0].size[0] == 512
-    assert kind == "obj" or len(head.data.shape_keys.key_blocks) == 53
+    assert kind == "obj" or len(head.data.shape_keys.key_blocks) == 1 + 52 + 6
 
 
 def test_a_second_drawing_gets_its_own_head_and_each_head_remembers_its_drawing():

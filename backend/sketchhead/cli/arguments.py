@@ -1,11 +1,16 @@
 """Arguments that several commands share."""
 
-from argparse import ArgumentParser, Namespace
+import math
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from sketchhead.options import Options
-from sketchhead.saving import NORMAL_MAP_ENDING
-from sketchhead.sketch.pictures import pictures_in
+from sketchhead.batch.run import sketches_in
+from sketchhead.errors import UnreadableError
+from sketchhead.look.palette import EYE_COLOURS, HAIR_COLOURS, SKIN_COLOURS
+from sketchhead.options import HAIR_STYLES, Look, Options
+from sketchhead.output import saving
+from sketchhead.render.views import LARGEST, SIZE, SMALLEST
 
 
 class UsageError(Exception):
@@ -37,6 +42,65 @@ def options_from(arguments: Namespace) -> Options:
         raise UsageError(str(error)) from error
 
 
+def add_look_arguments(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("the look (a colour is #rrggbb or a name)")
+    group.add_argument(
+        "--reference", metavar="PHOTO", type=Path, help="take the skin, eyes and hair colour from this face"
+    )
+    for name, colours in (("skin", SKIN_COLOURS), ("eyes", EYE_COLOURS), ("hair-colour", HAIR_COLOURS)):
+        group.add_argument(f"--{name}", metavar="COLOUR", help=", ".join(colours))
+    group.add_argument("--hair", choices=HAIR_STYLES, default=Look.hair, help="the style (default as drawn)")
+    group.add_argument("--age", metavar="YEARS", type=float, help="add the wrinkles, spots and grey hair of this age")
+    group.add_argument("--stylised", action="store_true", help="smooth skin, for cartoons")
+    group.add_argument("--seed", metavar="N", type=int, default=Look.seed, help="picks whatever is left open")
+
+
+def look_from(arguments: Namespace) -> Look:
+    try:
+        return Look(**{name: getattr(arguments, name) for name in vars(Look())})
+    except ValueError as error:
+        raise UsageError(str(error)) from error
+
+
+def degrees(text: str) -> float:
+    if not math.isfinite(float(text)):
+        raise ValueError(text)
+    return float(text)
+
+
+def pixels(text: str) -> int:
+    if not SMALLEST <= int(text) <= LARGEST:
+        raise ArgumentTypeError(f"it runs from {SMALLEST} to {LARGEST}")
+    return int(text)
+
+
+def add_camera_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--yaw", metavar="DEG", type=degrees, default=0, help="turn the face to the picture's right")
+    parser.add_argument("--pitch", metavar="DEG", type=degrees, default=0, help="tip the face down")
+    parser.add_argument("--size", metavar="PX", type=pixels, default=SIZE, help="pixels across (default %(default)s)")
+
+
+def add_head_arguments(parser: ArgumentParser, output: str) -> None:
+    parser.add_argument("head", metavar="HEAD.sketchhead", type=Path)
+    parser.add_argument("-o", "--output", metavar="OUT", required=True, help=output)
+    parser.add_argument("--overwrite", action="store_true", help="replace an output that exists")
+
+
+def is_folder(output: str) -> bool:
+    return output.endswith(("/", os.sep)) or os.path.isdir(output)  # noqa: PTH112
+
+
+def output_from(arguments: Namespace, formats: tuple[str, ...]) -> Path:
+    """The one file that a command makes of a head. In a folder, it has the first of `formats`."""
+    output = Path(arguments.output)
+    if is_folder(arguments.output):
+        output /= f"{arguments.head.stem}.{formats[0]}"
+    if saving.format_of(output) not in formats:
+        raise UsageError(f"OUT must end in {saving.listed(formats)}, or in / for a folder")
+    saving.refuse_to_replace(output, arguments.overwrite)
+    return output
+
+
 def sketches_from(arguments: Namespace) -> list[Path]:
     """Each picture once, with folders opened."""
     sheet = arguments.contact_sheet
@@ -45,13 +109,9 @@ def sketches_from(arguments: Namespace) -> list[Path]:
     found: dict[Path, Path] = {}
     for given in arguments.sketches:
         try:
-            pictures = (
-                [p for p in pictures_in(given) if not p.name.endswith(NORMAL_MAP_ENDING)] if given.is_dir() else [given]
-            )
-        except OSError as error:
-            raise UsageError(f"{given}: {error.strerror}") from error
-        if not pictures:
-            raise UsageError(f"there are no pictures in {given}")
+            pictures = sketches_in(given) if os.path.isdir(given) else [given]  # noqa: PTH112
+        except UnreadableError as error:
+            raise UsageError(str(error)) from error
         for picture in pictures:
             found.setdefault(picture.resolve(), picture)
     if sheet and sheet.resolve() in {*found, *(view.resolve() for view in getattr(arguments, "view", []))}:

@@ -1,26 +1,15 @@
 """Check that this installation works."""
 
-import platform
 from argparse import ArgumentParser, Namespace
-from importlib import metadata
+from pathlib import Path
 
-from sketchhead import pipeline
-from sketchhead.errors import InstallError
-
-LIBRARIES = ("sketchhead", "numpy", "onnxruntime", "onnxruntime-gpu", "opencv-python-headless", "pillow")
+from sketchhead.self_check import self_check
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    """It takes none."""
+    parser.add_argument("--flame", metavar="PKL", type=Path, help="also check your FLAME model file")
 
 
 def run(arguments: Namespace) -> int:
-    print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
-    versions = {name: found.version for name in LIBRARIES for found in metadata.distributions(name=name)}
-    for name, version in versions.items():
-        print(name, version)
-    if {"onnxruntime", "onnxruntime-gpu"} <= versions.keys():
-        raise InstallError("onnxruntime and onnxruntime-gpu break each other. Uninstall both, then install one.")
-    pipeline.warm_up()
-    print("The head model and the networks are whole, and they run.")
+    print(*self_check(arguments.flame), sep="\n")
     return 0

@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from sketchhead import pipeline, saving
+from sketchhead import pipeline
 from sketchhead.cli.arguments import add_sketch_arguments, options_from, sketches_from
 from sketchhead.errors import NoFaceError, TooLargeError, UnreadableError
 from sketchhead.measure.likeness import likeness
 from sketchhead.measure.soundness import VISIBLE_MM2, soundness
 from sketchhead.options import Options
-from sketchhead.render.contact_sheet import ContactSheet
-from sketchhead.sketch.pictures import read_grey
+from sketchhead.output import saving
+from sketchhead.render.contact_sheet import sheet_png, sheet_row
+from sketchhead.sketch.pictures import read_picture, to_grey
 
 SHOWN = 4  # heads each from the best, the middle and the worst
 
@@ -44,11 +45,8 @@ def _summary(rows: list[dict[str, Any]]) -> dict[str, Any]:
 def _best_middle_worst(figures: dict[Path, dict[str, Any]], options: Options) -> bytes:
     ranked = sorted(figures, key=lambda sketch: figures[sketch]["ink_distance"])
     middle = max(0, (len(ranked) - SHOWN) // 2)
-    sheet = ContactSheet()
-    for sketch in dict.fromkeys(ranked[:SHOWN] + ranked[middle : middle + SHOWN] + ranked[-SHOWN:]):
-        grey = read_grey(sketch)
-        sheet.add(grey, pipeline.reconstruct(grey, options))
-    return sheet.to_png()
+    pictures = map(read_picture, dict.fromkeys(ranked[:SHOWN] + ranked[middle : middle + SHOWN] + ranked[-SHOWN:]))
+    return sheet_png([sheet_row(picture, pipeline.reconstruct(picture, options, look=None)) for picture in pictures])
 
 
 def run(arguments: Namespace) -> int:
@@ -59,13 +57,13 @@ def run(arguments: Namespace) -> int:
     figures = {}
     for sketch in sketches:
         try:
-            grey = read_grey(sketch)
-            head = pipeline.reconstruct(grey, options)
+            picture = read_picture(sketch)
+            head = pipeline.reconstruct(picture, options, look=None)
         except (NoFaceError, TooLargeError, UnreadableError) as error:
             print(f"{sketch}: {error}", file=sys.stderr)
             continue
         faults = soundness(head)
-        figures[sketch] = asdict(likeness(grey, head)) | asdict(faults) | {"sound": faults.is_sound}
+        figures[sketch] = asdict(likeness(to_grey(picture), head)) | asdict(faults) | {"sound": faults.is_sound}
     result = {"sketches": len(sketches), "heads": len(figures)} | (_summary(list(figures.values())) if figures else {})
     each = {"each": {str(sketch): row for sketch, row in figures.items()}} if arguments.each else {}
     print(json.dumps(result | each, indent=1))

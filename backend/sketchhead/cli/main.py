@@ -5,11 +5,19 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from sketchhead.cli import doctor, evaluate, mesh
+from sketchhead.cli import doctor, edit, evaluate, export, mesh, render, splat
 from sketchhead.cli.arguments import UsageError
 from sketchhead.errors import SketchHeadError
 
-COMMANDS = {"mesh": mesh, "evaluate": evaluate, "doctor": doctor}
+COMMANDS = {
+    "mesh": mesh,
+    "splat": splat,
+    "render": render,
+    "edit": edit,
+    "export": export,
+    "evaluate": evaluate,
+    "doctor": doctor,
+}
 
 
 def main(words: Sequence[str] | None = None) -> int:

@@ -5,13 +5,14 @@ import numpy as np
 
 from sketchhead.arrays import Array
 from sketchhead.detail import relief
-from sketchhead.detail.maps import texels
+from sketchhead.detail.maps import MAP_SIZE
 from sketchhead.fit.basis import points_in_view
 from sketchhead.fit.solve import Cameras
 from sketchhead.fit.view import View
 from sketchhead.geometry import smoothstep, vertex_normals
 from sketchhead.head import landmarks
 from sketchhead.head.model import HeadModel
+from sketchhead.head.texels import texels
 from sketchhead.render.raster import rasterise
 from sketchhead.sketch.frame import invert, transform
 
@@ -35,7 +36,7 @@ def _from_view(model: HeadModel, drawn: Array, normals: Array, camera: Cameras, 
     # Strokes near the outline would be smeared across the side of the head.
     seen = in_sight * smoothstep(0.3, 0.6, normals @ camera.rotation[2])
     bare = smoothstep(0.85, 0.45, view.sighting.regions_at(on_page[:, :2])[:, 1])
-    baked = texels(model).bake(np.c_[pixels[:, :2], seen, bare * model.regions["creases"]])
+    baked = texels(model).bake(np.c_[pixels[:, :2], seen, bare * model.regions["creases"]], MAP_SIZE)
     x, y, weight, allowed = cv2.split(baked)
     return cv2.remap(heights, x, y, cv2.INTER_CUBIC) * allowed, weight
 

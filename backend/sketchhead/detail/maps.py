@@ -1,35 +1,17 @@
-"""The head's UV square as texels, and displacement as textures. Row 0 is the top, where v is 1."""
+"""Displacement as textures."""
 
-from dataclasses import dataclass
 from functools import cache
 
 import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.geometry import triangulate
-from sketchhead.head.model import MATERIALS, HeadModel
-from sketchhead.render.raster import Raster, rasterise
+from sketchhead.head.model import HeadModel
+from sketchhead.head.texels import texels
 
 MAP_SIZE = 512
+SMALLEST_TEXEL = 2e-5  # metres; the padding round an island has no size of its own
 DISPLACEMENT_RANGE = 0.008  # metres from black to white; level 128 is the undisturbed skin
-
-
-@dataclass(frozen=True)
-class Texels:
-    raster: Raster
-    triangles: Array  # of the outer skin, by vertex
-
-    def bake(self, values: Array) -> Array:
-        """Per-vertex `values` (V, C) as a map (MAP_SIZE, MAP_SIZE, C)."""
-        return self.raster.interpolate(self.triangles, values)
-
-
-@cache
-def texels(model: HeadModel) -> Texels:
-    places = np.c_[(model.uv * (1, -1) + (0, 1)) * MAP_SIZE - 0.5, np.zeros(len(model.uv))]
-    outer = model.uv_quads[model.quad_materials == MATERIALS.index("skin")]
-    return Texels(rasterise(places, triangulate(outer), MAP_SIZE, MAP_SIZE), model.outer_triangles)
 
 
 def _slopes(picture: Array) -> tuple[Array, Array]:
@@ -38,19 +20,24 @@ def _slopes(picture: Array) -> tuple[Array, Array]:
 
 
 @cache
-def _metric(model: HeadModel) -> tuple[Array, Array, Array]:
+def _metric(model: HeadModel, size: int) -> tuple[Array, Array, Array]:
     """A texel's width and height in metres, and its shear."""
-    along_u, along_v = _slopes(texels(model).bake(model.flame.template))
-    width = np.linalg.norm(along_u, axis=2) + 1e-6
+    along_u, along_v = _slopes(texels(model, size).bake(model.flame.template))
+    width = np.linalg.norm(along_u, axis=2) + SMALLEST_TEXEL
     shear = (along_u * along_v).sum(2) / width**2
-    return width, np.linalg.norm(along_v - shear[..., None] * along_u, axis=2) + 1e-6, shear
+    return width, np.linalg.norm(along_v - shear[..., None] * along_u, axis=2) + SMALLEST_TEXEL, shear
+
+
+def slope_map(model: HeadModel, displacement: Array) -> tuple[Array, Array]:
+    """How far the normal leans along u and along v."""
+    width, height, shear = _metric(model, len(displacement))
+    along_u, along_v = _slopes(displacement)
+    return -along_u / width, (shear * along_u - along_v) / height
 
 
 def normal_map(model: HeadModel, displacement: Array) -> Array:
     """Tangent-space normals as uint8 RGB, with green up as Blender and glTF expect."""
-    width, height, shear = _metric(model)
-    along_u, along_v = _slopes(displacement)
-    x, y = -along_u / width, (shear * along_u - along_v) / height
+    x, y = slope_map(model, displacement)
     z = 1 / np.sqrt(1 + x * x + y * y)
     return cv2.convertScaleAbs(cv2.merge([x * z, y * z, z]), alpha=127, beta=128)
 

@@ -28,9 +28,9 @@ def face_frame(points: Array, roll: float) -> Frame:
     return Frame(axes @ centre, float(max(1.46 * extent[1], 1.1 * extent[0])), roll)
 
 
-def guide(points: Array) -> Array:
-    """A picture (SIZE, SIZE) of the lines that the head's shape already accounts for."""
-    picture = np.zeros((SIZE, SIZE), np.uint8)
+def guide(points: Array, size: int = SIZE) -> Array:
+    """A picture (size, size) of the lines that the head's shape already accounts for."""
+    picture = np.zeros((size, size), np.uint8)
     fixed = np.rint(points[:, :2] * 4).astype(np.int32)
     cv2.fillPoly(picture, [cv2.convexHull(fixed[landmarks.IBUG])], 60, shift=2)
     cv2.polylines(picture, [fixed[27:31]], False, 130, 2, shift=2)

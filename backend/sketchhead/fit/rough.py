@@ -1,6 +1,6 @@
 """The head that the linear model alone makes of the encoder's points."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -10,13 +10,15 @@ from sketchhead.fit.basis import PointBasis
 from sketchhead.fit.prior import Prior
 from sketchhead.fit.solve import Cameras, Evidence, fit_points
 from sketchhead.fit.view import View
+from sketchhead.geometry import smoothstep
+from sketchhead.head import landmarks
 from sketchhead.head.flame import ROOT
 from sketchhead.head.model import HeadModel
 
 # A drawing that leaves the encoder this vague is freehand, and counts as at least this odd. Careful
 # drawings of true heads stay under the first figure, and exaggerated ones are over the second.
 FREEHAND = (0.0037, 0.0042), (0.36, 0.42)
-CLEAR_MOOD = 0.2
+CLEAR_MOOD, GRIN = 0.2, 1.3
 NECK_SLACK = 25.0  # view pixels: a drawn neck bends, but the head is delivered at rest
 
 
@@ -38,6 +40,16 @@ def point_sigma(model: HeadModel, view: View) -> Array:
     return np.hypot(view.sigma, NECK_SLACK * bending[:, None])
 
 
+def _for_a_grin(model: HeadModel, prior: Prior, view: View) -> Prior:
+    """Lips that part in a smile draw back from the teeth. The same gap from a dropped jaw would look toothless."""
+    names, points = model.expression_names, view.points
+    smile = view.sighting.expression[np.char.startswith(names, "mouthSmile")].mean()
+    gap = np.linalg.norm(points[62] - points[66]) / np.linalg.norm(points[landmarks.NOSE_BASE] - points[landmarks.CHIN])
+    grin = smoothstep(0.1, 0.4, smile) * smoothstep(0.02, 0.2, gap)
+    baring = np.char.startswith(names, "mouthUpperUp") + 0.9 * np.char.startswith(names, "mouthLowerDown")
+    return replace(prior, centre=prior.centre + np.r_[np.zeros(len(model.flame.identity)), GRIN * grin * baring])
+
+
 def fit_model(model: HeadModel, views: list[View]) -> Fit:
     modes = len(model.flame.identity)
     shape = np.mean([view.sighting.shape for view in views], axis=0)[:modes]
@@ -50,7 +62,8 @@ def fit_model(model: HeadModel, views: list[View]) -> Fit:
         rotation=np.array([[view.rotation for view in views]]),
         coefficients=np.r_[shape, np.zeros(modes - len(shape)), expression][None],
     )
-    found, cameras = fit_points(*_terms(model), evidence)
+    basis, prior = _terms(model)
+    found, cameras = fit_points(basis, _for_a_grin(model, prior, views[0]), evidence)
     shape, expression = np.split(found[0].astype(np.float32), [modes])
     # The points hardly move brows, so their mood is the encoder's word.
     brows = np.char.startswith(model.expression_names, "brow")

@@ -6,8 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.geometry import lengths
+from sketchhead.hair.groom import Groom
 from sketchhead.head.flame import blend
 from sketchhead.head.model import HeadModel
+from sketchhead.look.skin import Skin
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,9 @@ class Head:
     displacement: Array | None  # (512, 512) metres along the normal, over the UV square with v up
     landmarks: Array  # (68, 3) iBUG's points on the head as drawn
     pixels_from_head: Array  # (3, 4): x and y in the first sketch, and depth towards the viewer
+    framing: Array  # (4,) the centre and the width of every picture of it
+    skin: Skin | None = None  # a clay head has neither this
+    groom: Groom | None = None  # nor this
 
     @cached_property
     def vertices(self) -> Array:
@@ -36,3 +42,9 @@ class Head:
     def camera(self) -> Array:
         """The projection (3, 4) to the first sketch's pixels, x right and y down."""
         return np.r_[self.pixels_from_head[:2], [[0, 0, 0, 1]]]
+
+
+def framing_of(places: Array) -> Array:
+    """A view of `places` (N, 3) that holds them from any side, with room to draw in."""
+    centre = (places.min(0) + places.max(0)) / 2
+    return np.r_[centre, 2.3 * lengths(places - centre).max()].astype(float)

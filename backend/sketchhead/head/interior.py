@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.geometry import unit, vertex_normals
+from sketchhead.geometry import lengths, unit, vertex_normals
 from sketchhead.head.flame import LEFT_EYE, RIGHT_EYE
 from sketchhead.head.model import SIDES, HeadModel
 from sketchhead.head.proportions import key_scales
@@ -54,17 +54,13 @@ def refit_keys(model: HeadModel, neutral: Array) -> Array:
     return keys
 
 
-def _lengths(vectors: Array) -> Array:
-    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-
-
 class _Eye:
     def __init__(self, model: HeadModel, side: str) -> None:
         template, expression = model.flame.template, model.flame.expression
         self.ball, self.lids = model.members[f"{side}_eye"], model.members[f"{side}_lids"]
         self.centring = model.flame.joint_regressor[LEFT_EYE if side == "left" else RIGHT_EYE]
         centre, self.radius = self._sphere(template)
-        self.reach = _lengths(template[self.lids] - centre) / self.radius
+        self.reach = lengths(template[self.lids] - centre) / self.radius
         self.hug = model.regions[f"{side}_lid_hug"][self.lids]
         self.upper, self.lower = (model.anchors[f"{side}_{lid}_lid"] for lid in ("upper", "lower"))
         self.blink = model.expression_index(f"eyeBlink{side.title()}")
@@ -80,11 +76,11 @@ class _Eye:
 
     def _sphere(self, vertices: Array) -> tuple[Array, float]:
         centre = self.centring @ vertices
-        return centre, float(_lengths(vertices[self.ball] - centre).max())
+        return centre, float(lengths(vertices[self.ball] - centre).max())
 
     def _outside(self, offsets: Array, radius: float) -> Array:
         least = radius * np.minimum(self.reach, LID_CLEARANCE)
-        return offsets * np.maximum(least / _lengths(offsets), 1)[..., None]
+        return offsets * np.maximum(least / lengths(offsets), 1)[..., None]
 
     def seat(self, neutral: Array) -> None:
         centre, radius = self._sphere(neutral)
@@ -92,7 +88,7 @@ class _Eye:
         # Lids meet the ball by moving in depth, which keeps them on their lines in a front view.
         for _ in range(2):
             facing = np.maximum(unit(lids)[:, 2], 0)
-            gap = radius * self.reach - _lengths(lids)
+            gap = radius * self.reach - lengths(lids)
             lids[:, 2] += self.hug * gap * facing / (facing**2 + 0.2)
         neutral[self.lids] = centre + self._outside(lids, radius)
 

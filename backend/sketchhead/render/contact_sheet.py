@@ -1,47 +1,49 @@
 """A picture of sketches beside their heads: as drawn, then turned to the side and back."""
 
+import importlib.util
+
 import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.geometry import unit
 from sketchhead.head.head import Head
-from sketchhead.render.shaded import render_shaded
-from sketchhead.rotation import from_degrees
+from sketchhead.head.texels import resized
+from sketchhead.render.camera import DISTANCE, Camera
+from sketchhead.render.views import render_head
 from sketchhead.sketch.frame import Frame, invert, transform
 from sketchhead.sketch.page import Page
 from sketchhead.sketch.pictures import to_png
 
-FRAME_METRES = 0.31
-MOST_ROWS = 200
+TILE, YAWS, COLUMNS, MOST_ROWS = 224, (30, 90, 160), 2, 200
 
 
-class ContactSheet:
-    def __init__(self, size: int = 224, yaws: tuple[float, ...] = (30, 90, 160), columns: int = 2) -> None:
-        self.size, self.yaws, self.columns = size, yaws, columns
-        self.rows: list[Array] = []
+def _tile(head: Head, camera: Camera) -> Array:
+    # Blender's zip has no splat renderer, and shows the shape alone.
+    if head.skin is None or importlib.util.find_spec("numba") is None:
+        return render_head(head, camera, "clay")
+    # Splats are drawn large and shrunk, since a small picture of them has hair that is too thick.
+    return resized(render_head(head, camera.resized(2), device="cpu"), TILE)
 
-    def add(self, grey: Array, head: Head) -> None:
-        """Heads past the first MOST_ROWS are left out."""
-        if len(self.rows) == MOST_ROWS:
-            return
-        size, vertices = self.size, head.vertices
-        middle = (vertices.min(0) + vertices.max(0)) / 2
-        span = max(FRAME_METRES, 1.06 * np.ptp(vertices, axis=0).max())
-        scale = np.linalg.norm(head.pixels_from_head[0, :3])
-        page_from_tile = Frame(transform(head.pixels_from_head, middle)[:2], span * scale).page_from_crop(size)
-        drawing = Page(grey).crop(page_from_tile, size, size)
-        darkest = min(drawing.min(), 200)
-        drawing = ((drawing - darkest) * (255 / (255 - darkest))).astype(np.uint8)
 
-        on_page = transform(head.pixels_from_head, vertices)
-        views = [np.c_[transform(invert(page_from_tile), on_page[:, :2]), on_page[:, 2] / page_from_tile[0, 0]]]
-        views += [(vertices - middle) @ from_degrees(yaw).T * (1, -1, 1) * size / span + size / 2 for yaw in self.yaws]
-        relief = None if head.displacement is None else head.displacement * size / span
-        tiles = [render_shaded(head.model, pixels, size, relief) for pixels in views]
-        self.rows.append(np.hstack([cv2.cvtColor(drawing, cv2.COLOR_GRAY2RGB), *tiles]))
+def sheet_row(picture: Array, head: Head) -> Array:
+    size, middle, span = TILE, head.framing[:3], 0.92 * head.framing[3]
+    scale = np.linalg.norm(head.pixels_from_head[0, :3])
+    page_from_tile = Frame(transform(head.pixels_from_head, middle)[:2], span * scale).page_from_crop(size)
+    drawing = Page(picture).crop(page_from_tile, size, size)
+    darkest = min(drawing.min(), 200)
+    drawing = ((drawing - darkest) * (255 / (255 - darkest))).astype(np.uint8)
 
-    def to_png(self) -> bytes:
-        columns = min(self.columns, len(self.rows))
-        rows = self.rows + [np.full_like(self.rows[0], 255)] * (-len(self.rows) % columns)
-        sheet = np.vstack([np.hstack(rows[n : n + columns]) for n in range(0, len(rows), columns)])
-        return to_png(sheet)
+    # The first tile is the head as the page shows it.
+    flat = invert(page_from_tile) @ np.r_[head.camera[:2], [[0, 0, 0, 1]]] * span / size
+    drawn = Camera(np.r_[flat, [[*-unit(head.pixels_from_head[2, :3]), DISTANCE]]], size / span, (0, 0), size, size)
+    cameras = [drawn, *(Camera.orbiting(middle, span, yaw, 0, size) for yaw in YAWS)]
+    tiles = [_tile(head, camera) for camera in cameras]
+    return np.hstack([cv2.cvtColor(drawing, cv2.COLOR_GRAY2RGB), *tiles])
+
+
+def sheet_png(rows: list[Array]) -> bytes:
+    """Rows past the first MOST_ROWS are left out."""
+    columns = min(COLUMNS, len(rows))
+    rows = rows[:MOST_ROWS] + [np.full_like(rows[0], 255)] * (-min(len(rows), MOST_ROWS) % columns)
+    return to_png(np.vstack([np.hstack(rows[n : n + columns]) for n in range(0, len(rows), columns)]))

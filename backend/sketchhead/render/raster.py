@@ -37,7 +37,7 @@ class Raster:
         return points[:, 2] >= self.depth[y, x] - tolerance
 
 
-def _runs(low: Array, high: Array, size: int) -> tuple[Array, Array]:
+def runs(low: Array, high: Array, size: int) -> tuple[Array, Array]:
     """Every whole number from 0 to `size` - 1 within each range, and the range that it came from."""
     first = np.ceil(np.clip(low, 0, size)).astype(int)
     counts = np.maximum(np.floor(np.clip(high, -1, size - 1)).astype(int) - first + 1, 0)
@@ -54,12 +54,12 @@ def rasterise(points: Array, triangles: Array, height: int, width: int) -> Raste
     flat = np.abs(area) < 1e-9
     planes /= np.where(flat, 1, area)
 
-    row, triangle = _runs(np.where(flat, height, y.min(0)), y.max(0), height)
+    row, triangle = runs(np.where(flat, height, y.min(0)), y.max(0), height)
     slope, along_y, constant = planes.take(triangle, axis=2)
     constant += along_y * row
     edge = -(constant + SLACK) / np.where(slope == 0, 1e-12, slope)
     left, right = np.where(slope >= 0, edge, -1).max(0), np.where(slope < 0, edge, width).min(0)
-    column, span = _runs(left, right, width)
+    column, span = runs(left, right, width)
     corner_z = z.take(triangle, axis=1)
     depths = ((slope * corner_z).sum(0).take(span) * column + (constant * corner_z).sum(0).take(span)).astype(
         np.float32

@@ -80,10 +80,11 @@ def _crispest(found: list[Sighting]) -> float:
     return max((sighting.confidence / sighting.feature_spread for sighting in found), default=0)
 
 
-def find_heads(encoder: Encoder, page: Page, *, every: bool = False) -> list[Sighting]:
+def find_heads(encoder: Encoder, page: Page, *, every: bool = False, negative_too: bool = True) -> list[Sighting]:
     """Heads from the largest down. Without `every`, smaller ones may be left out."""
     # A negative of a face is still found as one, but its features are read less crisply.
-    found = max((_search(encoder, candidate, every) for candidate in page.as_dark_on_light()), key=_crispest)
+    candidates = page.as_dark_on_light() if negative_too else [page]
+    found = max((_search(encoder, candidate, every) for candidate in candidates), key=_crispest)
     if not found:
         raise NoFaceError("No face was found. Draw at least the eyes and mouth, or say where the face is.")
     # A doubtful head never goes before a certain one.

@@ -1,4 +1,4 @@
-"""A grey page that can be cropped quickly at any scale."""
+"""A page that can be cropped quickly at any scale."""
 
 from functools import cached_property
 from pathlib import Path
@@ -10,42 +10,72 @@ from sketchhead.arrays import Array
 from sketchhead.options import Picture
 from sketchhead.sketch import gctd
 from sketchhead.sketch.frame import border_tone, resample
-from sketchhead.sketch.pictures import from_array, read_grey
+from sketchhead.sketch.pictures import from_array, read_picture, to_grey
 
 THUMBNAIL = 400  # pixels
 
 
+class _Halvings:
+    def __init__(self, pixels: Array) -> None:
+        self._levels = [pixels]
+
+    def halved(self, times: int) -> tuple[Array, int]:
+        """The picture made smaller by up to 2 ** `times`, and by how much it was."""
+        while len(self._levels) <= times and min(self._levels[-1].shape[:2]) >= 4:
+            last = self._levels[-1]
+            even = last[: last.shape[0] // 2 * 2, : last.shape[1] // 2 * 2]
+            self._levels.append(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+        times = min(times, len(self._levels) - 1)
+        return self._levels[times], 2**times
+
+    def source(self, page_from_crop: Array) -> tuple[Array, Array]:
+        """The smallest level that is still fine enough for a crop, and the map to it."""
+        step = np.sqrt(abs(np.linalg.det(page_from_crop[:, :2])))
+        pixels, shrink = self.halved(max(0, int(np.log2(step / 1.2))))
+        return pixels, np.c_[page_from_crop[:, :2], page_from_crop[:, 2] - (shrink - 1) / 2] / shrink
+
+
 class Page:
-    def __init__(self, grey: Array) -> None:
-        self.grey = grey  # (H, W) uint8
-        self._halvings = [grey]
+    def __init__(self, pixels: Array) -> None:
+        self.pixels = pixels  # grey (H, W) or RGB (H, W, 3), uint8
+        self.grey = to_grey(pixels)
+        self._greys, self._colours = _Halvings(self.grey), _Halvings(pixels)
 
     @classmethod
     def of(cls, picture: Picture) -> "Page":
-        return cls(from_array(picture) if isinstance(picture, np.ndarray) else read_grey(Path(picture)))
-
-    def _halved(self, times: int) -> tuple[Array, int]:
-        """The page made smaller by up to 2 ** `times`, and by how much it was."""
-        while len(self._halvings) <= times and min(self._halvings[-1].shape) >= 4:
-            last = self._halvings[-1]
-            even = last[: last.shape[0] // 2 * 2, : last.shape[1] // 2 * 2]
-            self._halvings.append(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-        times = min(times, len(self._halvings) - 1)
-        return self._halvings[times], 2**times
+        return cls(from_array(picture) if isinstance(picture, np.ndarray) else read_picture(Path(picture)))
 
     @cached_property
     def _thumbnail(self) -> tuple[Array, int]:
-        return self._halved(max(0, int(np.ceil(np.log2(max(self.grey.shape) / THUMBNAIL)))))
+        return self._greys.halved(max(0, int(np.ceil(np.log2(max(self.grey.shape) / THUMBNAIL)))))
 
     @cached_property
     def paper(self) -> float:
         return border_tone(self._thumbnail[0])
 
     def crop(self, page_from_crop: Array, width: int, height: int) -> Array:
-        step = np.sqrt(abs(np.linalg.det(page_from_crop[:, :2])))
-        grey, shrink = self._halved(max(0, int(np.log2(step / 1.2))))
-        affine = np.c_[page_from_crop[:, :2], page_from_crop[:, 2] - (shrink - 1) / 2] / shrink
-        return resample(grey, affine, width, height, self.paper)
+        return resample(*self._greys.source(page_from_crop), width, height, self.paper)
+
+    def colours(self, page_from_crop: Array, size: int) -> Array:
+        """A square crop as RGB uint8."""
+        pixels, affine = self._colours.source(page_from_crop)
+        smooth = cv2.INTER_CUBIC if np.linalg.norm(affine[0, :2]) < 0.8 else cv2.INTER_LINEAR
+        crop = cv2.warpAffine(pixels, affine, (size, size), flags=smooth | cv2.WARP_INVERSE_MAP,
+                              borderValue=(self.paper,) * 3)  # fmt: skip
+        return crop if crop.ndim == 3 else cv2.cvtColor(crop, cv2.COLOR_GRAY2RGB)
+
+    def colours_at(self, page_from_crop: Array, places: Array, fineness: float) -> Array:
+        """RGB uint8 at `places` (H, W, 2) in a crop's pixels, with `fineness` samples to each of those."""
+        finer = page_from_crop * [1 / fineness, 1 / fineness, 1]
+        pixels, affine = self._colours.source(finer)
+        spots = cv2.transform(places, affine * [fineness, fineness, 1])
+        found = cv2.remap(pixels, spots, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        return found if found.ndim == 3 else cv2.cvtColor(found, cv2.COLOR_GRAY2RGB)
+
+    def holds(self, places: Array) -> Array:
+        """Which `places` (..., 2) are on the page."""
+        (height, width), x, y = self.grey.shape, places[..., 0], places[..., 1]
+        return (x >= 0) & (x <= width - 1) & (y >= 0) & (y <= height - 1)
 
     def ink(self, page_from_crop: Array, width: int, height: int) -> Array:
         """A crop enhanced for reading: 0 is paper and 1 is the darkest ink."""

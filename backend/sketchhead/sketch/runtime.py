@@ -1,5 +1,6 @@
 """Open a network in ONNX Runtime."""
 
+import os
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -12,10 +13,26 @@ class Session(Protocol):
     def run(self, names: Sequence[str], inputs: dict[str, Array], /) -> list[Array]: ...
 
 
+def cores() -> int:
+    """Those that this process may use, which may be fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+# Zero leaves it to ONNX Runtime, which counts the whole machine's cores.
+_threads = 0 if cores() == os.cpu_count() else cores()
+
+
+def use_threads(count: int) -> None:
+    """For each network that is opened from now on."""
+    global _threads
+    _threads = count
+
+
 def open_network(content: bytes) -> Session:
     options = onnxruntime.SessionOptions()
     # Threads that spin after a pass would take the cores from the fit that follows it.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.intra_op_num_threads = _threads
     options.log_severity_level = 3
     onnxruntime.disable_telemetry_events()
     return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])

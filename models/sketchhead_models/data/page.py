@@ -24,3 +24,4 @@ class Page:
     face: Face | None
     shaded: bool = False  # whether its tones come from light on the face
     relief: Array | None = None  # (H, W) millimetres that drawn creases stand for
+    parts: Array | None = None  # (H, W) uint8, numbered as the parser's are

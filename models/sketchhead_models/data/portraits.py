@@ -99,13 +99,13 @@ def _teacher_python(folder: Path) -> Path:
     return python
 
 
+def label_file(picture: Path, cache: Path) -> Path:
+    return cache / "portraits" / f"{hashlib.sha1(picture.read_bytes()).hexdigest()[:16]}.npz"
+
+
 def label_portraits(folders: list[Path], cache: Path) -> list[Path]:
     """A label file for each picture under `folders`, made now if `cache` lacks it."""
-    labels = {
-        path: cache / "portraits" / f"{hashlib.sha1(path.read_bytes()).hexdigest()[:16]}.npz"
-        for folder in folders
-        for path in pictures_in(folder, recursive=True)
-    }
+    labels = {path: label_file(path, cache) for folder in folders for path in pictures_in(folder, recursive=True)}
     missing = [(str(path), str(label)) for path, label in labels.items() if not label.exists()]
     if missing:
         (cache / "portraits").mkdir(parents=True, exist_ok=True)

@@ -6,11 +6,13 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.geometry import quad_normals, triangulate, unit, vertex_normals
+from sketchhead.geometry import quad_normals, unit, vertex_normals
 from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.flame import ROOT
 from sketchhead.head.model import HeadModel
+from sketchhead.look import parts
+from sketchhead.render.lines import solid_triangles
 from sketchhead.render.raster import Raster, rasterise
 from sketchhead_models.data.page import BARE, COVERED, Face, Page
 from sketchhead_models.synth import extras
@@ -22,13 +24,6 @@ from sketchhead_models.synth.pen import Pen, curve_through, polygon_mask
 from sketchhead_models.synth.sitter import PAGE, Sitter, random_sitter
 
 MANNER_ODDS = {"true": 4.6, "loose": 4.2, "doodle": 1.2}
-
-
-@cache
-def _solid(model: HeadModel) -> Array:
-    """Triangles of the skin and eyeballs."""
-    eyes = (model.regions["left_eye"] | model.regions["right_eye"])[model.quads[:, 0]]
-    return triangulate(np.r_[model.outer_quads, model.quads[eyes]])
 
 
 @cache
@@ -96,14 +91,14 @@ def _tones(sitter: Sitter, raster: Raster, dice: Dice) -> Array:
     )
     dark += (model.regions["left_lid_hug"] + model.regions["right_lid_hug"]) * dice.uniform(0, 0.25)
     dark = (dark + dice.choice((0, 0, 0.15, 0.3))) * model.regions["skin"]
-    return raster.interpolate(_solid(model), dark[:, None])[..., 0]
+    return raster.interpolate(solid_triangles(model), dark[:, None])[..., 0]
 
 
 def draw_head(model: HeadModel, dice: Dice, manner: str | None = None, creased: float = 0.3) -> Page:
     """`creased` is the share of heads with wrinkles. Beards and hatching, which look like them, go with it."""
     manner = manner or dice.pick(MANNER_ODDS)
     sitter = random_sitter(model, dice, manner)
-    raster = rasterise(sitter.pixels, _solid(model), PAGE, PAGE)
+    raster = rasterise(sitter.pixels, solid_triangles(model), PAGE, PAGE)
     doodle = manner == "doodle"
     symbolic = dice.chance({"true": 0, "loose": 0.1, "doodle": 0.85}[manner])
     bold = dice.chance(0.35 if symbolic else 0.1)
@@ -132,27 +127,28 @@ def draw_head(model: HeadModel, dice: Dice, manner: str | None = None, creased: 
     if not symbolic and dice.chance(creased / 2):
         extras.loose_strokes(sitter, pen)
 
-    covered = np.zeros_like(skin)
+    shown = np.where(skin, parts.SKIN, parts.BACKGROUND).astype(np.uint8)
     skull = head[head[:, 1] <= max(sitter.points[landmarks.BROWS, 1].min(), head[:, 1].min() + 15)]
     if not plain and dice.chance(0.15 if doodle else 0.4):
-        covered |= extras.shoulders(sitter, pen, face)
+        shown[extras.shoulders(sitter, pen, face)] = parts.WORN
     if dice.chance(creased * 0.47):
-        covered |= extras.beard(sitter, pen)
+        shown[extras.beard(sitter, pen)] = parts.BEARD
     if not plain and dice.chance(0.68 if manner == "true" else 0.82):
         hair = Hair.grow(sitter, raster, dice)
-        hair.draw(pen, bold)
-        covered |= hair.mask
+        shown[hair.mask] = parts.CURLS if hair.draw(pen, bold) else parts.HAIR
     if not plain and dice.chance(0.1):
-        covered |= extras.hat(sitter, pen, skull)
+        shown[extras.hat(sitter, pen, skull)] = parts.WORN
     if not plain and dice.chance(0.1):
-        covered |= extras.glasses(sitter, pen)
+        shown[extras.glasses(sitter, pen)] = parts.GLASSES
     if dice.chance(0.06):
         extras.construction_lines(sitter, pen, skull)
 
     strength = dice.uniform(0.6, 1)
     if dice.chance(0.4):
         strength = strength * np.clip(0.75 + 0.25 * dice.field(skin.shape, dice.choice((4, 12, 90))), 0.15, 1)
-    regions = np.where(covered, COVERED, np.where(skin, BARE, 0)).astype(np.uint8)
+    regions = np.where(shown > parts.SKIN, COVERED, np.where(skin, BARE, 0)).astype(np.uint8)
     truth = (sitter.shape, sitter.expression) if sitter.exact else (None, None)
     label = Face(sitter.points[:, :2], np.ones(landmarks.COUNT, bool), sitter.rotation, *truth)
-    return Page((255 - pen.ink * strength).astype(np.uint8), regions, label, relief=relief * (regions == BARE))
+    return Page(
+        (255 - pen.ink * strength).astype(np.uint8), regions, label, relief=relief * (regions == BARE), parts=shown
+    )

@@ -35,7 +35,7 @@ def _distort(page: Page, height: float, dice: Dice) -> Page:
     return replace(page, grey=grey, regions=regions, face=replace(page.face, points=points))
 
 
-def _pencil(grey: Array, unit: float, dice: Dice) -> Array:
+def pencil(grey: Array, unit: float, dice: Dice) -> Array:
     """Darkness (H, W) from `grey` (0 to 1); `unit` is a hundredth of the face's height."""
     kind = dice.pick({"dodge": 4, "ink": 4, "edges": 2})
     sigma = max(0.5, unit * dice.uniform(0.35, 0.9))
@@ -67,7 +67,7 @@ def restyle(page: Page, dice: Dice) -> Page:
     grey = cv2.pow(page.grey / np.float32(255), dice.scale(0.55, 1.4))
     if dice.chance(0.2):
         return replace(page, grey=(255 * grey).astype(np.uint8))
-    dark = _pencil(grey, height / 100, dice)
+    dark = pencil(grey, height / 100, dice)
     if dice.chance(0.7):
         dark *= cv2.blur((page.regions > 0).astype(np.float32), (7, 7))
     return replace(page, grey=(255 - 255 * dark).astype(np.uint8), shaded=False)

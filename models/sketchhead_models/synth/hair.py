@@ -56,7 +56,8 @@ class Hair:
         raster = rasterise(shell.reshape(-1, 3), _TRIANGLES, PAGE, PAGE)
         return cls(shell, raster, (raster.triangle >= 0) & (raster.depth > head.depth - 2))
 
-    def draw(self, pen: Pen, bold: bool) -> None:
+    def draw(self, pen: Pen, bold: bool) -> bool:
+        """Returns whether it was drawn curly."""
         dice = pen.dice
         kind = dice.pick(
             {"outline": 2.5, "strands": 5, "solid": 4 if bold else 1, "curls": 1.5, "tufts": 1.5, "tone": 1.5}
@@ -78,6 +79,7 @@ class Hair:
         elif kind != "solid" or dice.chance(0.4):
             count = dice.randint(4, 20) if kind in ("outline", "solid") else int(dice.scale(25, 260))
             self._strands(pen, count, 0 if kind == "solid" else dice.uniform(0.6, 1))
+        return kind == "curls"
 
     def _strands(self, pen: Pen, count: int, tone: float) -> None:
         dice = pen.dice

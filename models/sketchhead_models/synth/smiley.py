@@ -8,6 +8,7 @@ from sketchhead.arrays import Array
 from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.model import HeadModel
+from sketchhead.look import parts
 from sketchhead_models.data.page import BARE, Face, Page
 from sketchhead_models.synth.dice import Dice
 from sketchhead_models.synth.pen import Pen, arc, curve_through, polygon_mask, thin_plate
@@ -161,8 +162,8 @@ class _Smiley:
         self.marks |= dict(enumerate(np.linspace((middle, eyes), base - 0.6 * half * DOWN, 4), 27))
         self.marks |= dict(zip((31, 32, 33, 34, 35, 70, 71), base + half * NOSE, strict=True))
 
-    def trimmings(self, ring: Array) -> None:
-        """Ears, hair, a beard and a neck, all stuck on outside the outline."""
+    def trimmings(self, ring: Array, shown: Array) -> None:
+        """Ears, hair, a beard and a neck, all stuck on outside the outline. Their parts go into `shown`."""
         dice, pen = self.dice, self.pen
         if dice.chance(0.35):
             size = dice.uniform(0.12, 0.3)
@@ -181,6 +182,7 @@ class _Smiley:
             )
             mask = polygon_mask(pen.ink.shape, self.page(np.r_[beyond, within[::-1]]))
             style = dice.pick({"shape": 2, "zigzag": 2, "spikes": 2, "loops": 1.5})
+            shown[mask] = parts.BEARD if reach > 0.5 else parts.CURLS if style == "loops" else parts.HAIR
             if style == "shape":
                 self.stroke(np.r_[beyond, within[::-1]] + dice.normal(2 * len(part), 2) * dice.choice((0, 0.04)))
             elif style == "loops":
@@ -209,12 +211,13 @@ def draw_smiley(model: HeadModel, dice: Dice) -> Page:
         eyes + 0.2,
     )
     smiley.nose(middle, eyes, lip)
+    face = polygon_mask(smiley.pen.ink.shape, smiley.page(ring)).astype(np.uint8)
+    shown = face * parts.SKIN
     if outlined:
-        smiley.trimmings(ring)
+        smiley.trimmings(ring, shown)
 
     template, skull = _front_view(model)
     guides = [smiley.marks[index] for index in GUIDES]
     points = thin_plate(np.r_[template[GUIDES], skull], smiley.page(np.r_[guides, ring[SKULL]]), template)
     points[list(smiley.marks)] = smiley.page(np.array(list(smiley.marks.values())))
-    regions = polygon_mask(smiley.pen.ink.shape, smiley.page(ring)).astype(np.uint8) * BARE
-    return Page(255 - smiley.pen.ink, regions, Face(points, np.ones(landmarks.COUNT, bool), np.eye(3)))
+    return Page(255 - smiley.pen.ink, face * BARE, Face(points, np.ones(landmarks.COUNT, bool), np.eye(3)), parts=shown)

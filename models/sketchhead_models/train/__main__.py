@@ -11,7 +11,7 @@ from sketchhead.errors import SketchHeadError
 from sketchhead.head.model import default_model
 from sketchhead.sketch import encoder
 from sketchhead.sketch.frame import CROP_SIZE
-from sketchhead.sketch.pictures import pictures_in, read_grey
+from sketchhead.sketch.pictures import pictures_in, read_picture, to_grey
 from sketchhead_models.data.portraits import label_portraits, load_portraits
 from sketchhead_models.data.samples import Sources
 from sketchhead_models.networks.detail import DetailEncoder
@@ -54,7 +54,7 @@ def _sources(arguments: argparse.Namespace) -> Sources:
     sources = Sources(
         load_portraits(default_model(), labels, encoder.default_encoder() if arguments.profiles else None),
         load_doodles(arguments.doodles) if arguments.doodles else [],
-        [read_grey(path) for folder in arguments.drawings for path in pictures_in(folder, recursive=True)],
+        [to_grey(read_picture(path)) for folder in arguments.drawings for path in pictures_in(folder, recursive=True)],
     )
     print(f"{len(sources.portraits)} portraits, {len(sources.doodles)} doodles, {len(sources.styles)} drawings")
     return sources
@@ -78,7 +78,12 @@ def main() -> None:
         file, detail = relief.FILE, DetailEncoder()
         if arguments.from_shipped:
             load_weights(detail, shipped.read(file))
-        content = to_onnx(train_detail(run, detail), torch.zeros(2, 2, relief.SIZE, relief.SIZE), ["relief"])
+        content = to_onnx(
+            train_detail(run, detail),
+            {"ink": torch.zeros(2, 2, relief.SIZE, relief.SIZE)},
+            ["relief"],
+            free=[(0, 2, 3)],
+        )
     else:
         file, network = encoder.FILE, SketchEncoder(arguments.backbone)
         if arguments.from_shipped:
@@ -86,7 +91,9 @@ def main() -> None:
         elif not run.checkpoint.exists():
             network.trunk.load_imagenet()
         trained = train_encoder(run, network, _sources(arguments))
-        content = to_onnx(trained, torch.zeros(2, 1, CROP_SIZE, CROP_SIZE + 32), encoder.OUTPUTS)
+        content = to_onnx(
+            trained, {"ink": torch.zeros(2, 1, CROP_SIZE, CROP_SIZE + 32)}, encoder.OUTPUTS, free=[(0, 2, 3)]
+        )
     (run.folder / file).write_bytes(content)
     if arguments.ship:
         shipped.replace(file, content)

@@ -19,23 +19,39 @@ class _Outputs(nn.Module):
         super().__init__()
         self.network, self.names = network, names
 
-    def forward(self, pictures: Tensor) -> tuple[Tensor, ...]:
-        result = self.network(pictures)
-        return tuple(getattr(result, name) for name in self.names)
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        result = self.network(*inputs)
+        return tuple(getattr(result, name) for name in self.names) if hasattr(result, "_fields") else result
 
 
-def to_onnx(network: nn.Module, example: Tensor, outputs: Sequence[str]) -> bytes:
-    """Weights are stored in half precision under their own names; ONNX Runtime widens them on loading."""
-    free = torch.export.Dim.DYNAMIC
+def to_onnx(
+    network: nn.Module,
+    examples: dict[str, Tensor],
+    outputs: Sequence[str],
+    *,
+    free: Sequence[Sequence[int]] = (),
+    halve: bool = True,
+) -> bytes:
+    """`free` lists the axes of each input that may have any size.
+
+    Weights are stored in half precision under their own names; ONNX Runtime widens them on loading.
+    """
+    shapes = tuple(dict.fromkeys(axes, torch.export.Dim.DYNAMIC) for axes in free)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            _Outputs(network, outputs).cpu().eval(), (example,), input_names=["ink"], output_names=list(outputs),
-            dynamic_shapes=[{0: free, 2: free, 3: free}], opset_version=18, optimize=False, verbose=False,
+            _Outputs(network, outputs).cpu().eval(), tuple(examples.values()), input_names=list(examples),
+            output_names=list(outputs), dynamic_shapes=(shapes,) if free else None, opset_version=18,
+            optimize=False, verbose=False,
         )  # fmt: skip
     assert program is not None
     # The exporter computes a zero bias at run time, which keeps ONNX Runtime from fusing each convolution.
     for node in program.model.graph:
-        if node.op_type == "Conv" and (bias := node.inputs[2]) is not None and not bias.is_initializer():
+        if (
+            node.op_type == "Conv"
+            and len(node.inputs) > 2
+            and (bias := node.inputs[2]) is not None
+            and not bias.is_initializer()
+        ):
             node.replace_input_with(2, None)
     optimizer.remove_unused_nodes(program.model)
     model = program.model_proto
@@ -45,7 +61,7 @@ def to_onnx(network: nn.Module, example: Tensor, outputs: Sequence[str]) -> byte
     del model.graph.value_info[:]
     for weight in model.graph.initializer:
         values, name = numpy_helper.to_array(weight), weight.name
-        if values.size >= SMALLEST_HALVED:
+        if halve and values.size >= SMALLEST_HALVED and values.dtype == np.float32:
             weight.CopyFrom(numpy_helper.from_array(values.astype(np.float16), name + HALF))
             model.graph.node.insert(0, helper.make_node("Cast", [name + HALF], [name], to=onnx.TensorProto.FLOAT))
     return model.SerializeToString()

@@ -1,0 +1,138 @@
+"""From a changed drawing to a changed head."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from sketchhead.arrays import Array
+from sketchhead.editing.difference import Difference, distance_to, with_inside
+from sketchhead.editing.intent import KINDS, read_intent
+from sketchhead.editing.repaint import repaint
+from sketchhead.editing.reshape import reshape
+from sketchhead.editing.restyle import carried, recoloured, restyle
+from sketchhead.editing.uv_mask import uv_mask
+from sketchhead.errors import UnreadableError
+from sketchhead.fit.basis import ibug_landmarks
+from sketchhead.fit.whole import one_blas_thread
+from sketchhead.geometry import smoothstep, unit
+from sketchhead.head import landmarks
+from sketchhead.head.head import Head
+from sketchhead.look.dress import HAIR_GAIN
+from sketchhead.look.reference import read_reference
+from sketchhead.look.shot import Shot
+from sketchhead.options import Picture
+from sketchhead.render.camera import Camera
+from sketchhead.render.lines import lines_of
+from sketchhead.sketch.frame import Frame, transform
+from sketchhead.sketch.page import Page
+from sketchhead_export import to_linear
+
+MARGIN = 0.1  # of the face's height, from the eyes to the chin, that a change may spread past its strokes
+WIDEST_BLANK = 0.35  # of a drawing, that may be ink
+
+
+def face_height(head: Head) -> float:
+    points = head.model.anchors["points"].on(head.vertices)
+    return float(points[landmarks.EYES, 1].mean() - points[landmarks.CHIN, 1])
+
+
+def _freedom(changed: Array, margin: float) -> Array:
+    """1 in what `changed` encloses. It reaches 0 short of `margin`, since a moved vertex turns the normals beside it."""
+    return smoothstep(0.85 * margin, 0.1 * margin, distance_to(with_inside(changed, margin))).astype(np.float32)
+
+
+def _shot(head: Head, camera: Camera, drawing: Array) -> Shot:
+    """The drawing, laid over the head. Perspective is taken as it is at the middle of the head."""
+    middle = head.framing[:3]
+    *centre, depth = camera.project(middle)
+    linear = camera.view_from_head[:, :3] * [[1], [1], [-1]] * camera.magnification(np.array(-depth))
+    page_from_head = np.c_[linear, np.r_[centre, 0] - linear @ middle]
+    up = unit(linear[:2, 1])
+    frame = Frame(np.array(centre), 1.1 * head.framing[3] * np.linalg.norm(linear[0]), float(np.arctan2(up[0], -up[1])))
+    points = transform(page_from_head, head.model.anchors["points"].on(head.vertices))[:, :2]
+    return Shot(Page(drawing), frame, head.model, head.vertices, page_from_head, points)
+
+
+@one_blas_thread
+def apply_changes(
+    head: Head, camera: Camera, before: Array, after: Array, kind: str, mirror: bool, photograph: Picture | None
+) -> Head:
+    """`before` and `after` are grey drawings at the size of `lines_of`."""
+    if kind not in KINDS:
+        raise ValueError(f"The kind of edit is one of {', '.join(KINDS)}, not {kind!r}.")
+    difference = Difference.of(before, after)
+    if not difference.changed.any():
+        return head
+    lines = lines_of(head, camera)
+    camera, old = lines.camera, head
+    scale = float(camera.magnification(camera.in_view(head.framing[:3])[2:])[0])
+    margin, shot = MARGIN * face_height(head) * scale, _shot(head, camera, after)
+
+    if photograph is not None:
+        if head.skin is None:
+            raise UnreadableError("This head is clay, so it cannot take a look from a photo.")
+        reference, lasso = read_reference(head.model, photograph), with_inside(difference.added, margin)
+        mask = uv_mask(head, camera, distance_to(lasso) < 0.5 * margin)
+        head = repaint(head, camera, shot, mask, np.zeros_like(lasso), lasso, reference, mirror)
+        return (
+            head
+            if reference.colours.hair is None
+            else recoloured(head, lines, lasso, HAIR_GAIN * to_linear(reference.colours.hair))
+        )
+
+    intent = read_intent(head, lines, difference, kind, scale)
+    if intent.marks.any() or intent.smoothed.any():
+        mask = uv_mask(head, camera, distance_to(intent.marks | intent.smoothed) < 0.5 * margin)
+        head = repaint(
+            head, camera, shot, mask, intent.marks, distance_to(intent.smoothed) < 0.003 * scale, None, mirror
+        )
+    for name, was, wanted in (("hair", lines.hair, intent.hair), ("beard", lines.beard, intent.beard)):
+        was = cv2.resize(was, wanted.shape[::-1]) > 0.5
+        if (was != wanted).any():
+            head = restyle(head, lines, shot, name, was, wanted, _freedom(was != wanted, margin), mirror)
+    if intent.replaced.any():
+        count, groups = cv2.connectedComponents(
+            (distance_to(intent.replaced | intent.targets) < 1.5 * margin).astype(np.uint8)
+        )
+        for replaced, targets in (
+            (intent.replaced & (groups == n), intent.targets & (groups == n)) for n in range(1, count)
+        ):
+            freedom = _freedom(replaced | targets, margin)
+            head = carried(
+                head, reshape(head, lines, replaced, targets, freedom, mirror, kind == "auto"), camera, freedom, mirror
+            )
+        rotation = unit(head.pixels_from_head[:, :3]) * [[1], [-1], [1]]
+        moved = ibug_landmarks(head.model, head.vertices, rotation) - ibug_landmarks(head.model, old.vertices, rotation)
+        head = replace(head, landmarks=head.landmarks + moved)
+    return head
+
+
+def edit(
+    head: Head,
+    drawing: Picture,
+    camera: Camera,
+    *,
+    kind: str = "auto",
+    mirror: bool = False,
+    reference: Picture | None = None,
+) -> Head:
+    """`head`, changed as `drawing` was since it was rendered in lines with `camera`. If nothing changes, it is `head` itself.
+
+    With a `reference` photograph, what the new strokes enclose takes its look.
+    """
+    grey = Page.of(drawing).grey
+    if grey.shape != (camera.height, camera.width):
+        raise UnreadableError(
+            f"The drawing is {grey.shape[1]} x {grey.shape[0]} pixels, but this view is {camera.width} x {camera.height}. "
+            "Draw on the rendered lines without resizing them, or give the size that they were rendered at."
+        )
+    lines = lines_of(head, camera)
+    size = lines.camera.width, lines.camera.height
+    before, after = (cv2.resize(g, size, interpolation=cv2.INTER_AREA) for g in (lines.drawn(max(grey.shape)), grey))
+    old = before < 128
+    if (after < 128).mean() > WIDEST_BLANK or (old & (cv2.erode(after, None) < 200)).sum() < 0.25 * old.sum():
+        raise UnreadableError(
+            "The drawing does not match this head from this side. Render its lines with the same yaw and pitch."
+        )
+    return apply_changes(head, camera, before, after, kind, mirror, reference)

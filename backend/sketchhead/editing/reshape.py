@@ -1,0 +1,225 @@
+"""Move the skin, within a window, until its replaced lines lie on the new strokes."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from sketchhead.arrays import Array
+from sketchhead.editing.difference import middle_pixels
+from sketchhead.geometry import lengths, smoothstep, vertex_normals
+from sketchhead.head import interior
+from sketchhead.head.anchors import Anchors
+from sketchhead.head.flame import blend
+from sketchhead.head.head import Head
+from sketchhead.head.repair import make_sound
+from sketchhead.head.texels import sample
+from sketchhead.render.camera import Camera
+from sketchhead.render.lines import FEATURE, OUTLINE, Lines
+from sketchhead.splat import studio
+
+MOST_HANDLES, MOST_HELD, MOST_TARGETS = 70, 45, 220
+SPACING = 3  # pixels between handles
+# The shapes that a drawing may call on, and how readily. Each moves little but the lines that it is named for.
+EXPRESSIONS = {"eyeBlink": 1, "eyeWide": 0.3, "eyeLook": 0.5, "jawOpen": 0.5, "mouthSmile": 0.4, "mouthFrown": 0.3,
+               "mouthUpperUp": 0.25, "mouthLowerDown": 0.3}  # fmt: skip
+ROUNDS, NOISE = 10, 0.45  # and pixels
+
+
+@dataclass(frozen=True)
+class _Samples:
+    anchors: Anchors
+    pixels: Array
+    on_outline: Array
+
+    def __getitem__(self, index: Array) -> "_Samples":
+        return _Samples(self.anchors[index], self.pixels[index], self.on_outline[index])
+
+    def at_most(self, count: int) -> "_Samples":
+        return self[_evenly(len(self.pixels), count)]
+
+
+def _evenly(total: int, count: int) -> Array:
+    return np.linspace(0, total - 1, min(total, count)).round().astype(int)
+
+
+def _dense(chain: Anchors, pixels: Array) -> tuple[Anchors, Array]:
+    """Places every SPACING pixels along a line. Each blends two neighbours, so it has six corners."""
+    along = np.r_[0, lengths(np.diff(pixels, axis=0)).cumsum()]
+    position = np.interp(np.linspace(0, along[-1], int(along[-1] / SPACING) + 2), along, np.arange(len(along)))
+    first = np.minimum(position.astype(int), len(along) - 2)
+    part = (position - first)[:, None]
+    anchors = Anchors(
+        np.c_[chain.corners[first], chain.corners[first + 1]],
+        np.c_[chain.weights[first] * (1 - part), chain.weights[first + 1] * part],
+    )
+    return anchors, pixels[first] * (1 - part) + pixels[first + 1] * part
+
+
+def _samples(chains: list[tuple[Anchors, Array, bool]]) -> _Samples:
+    dense = [(*_dense(chain, pixels), on_outline) for chain, pixels, on_outline in chains]
+    return _Samples(
+        Anchors.join([d[0] for d in dense]),
+        np.concatenate([d[1] for d in dense]),
+        np.concatenate([[d[2]] * len(d[1]) for d in dense]),
+    )
+
+
+def _matched(places: Array, targets: Array, reach: float) -> tuple[Array, Array]:
+    """Where each of `places` is pulled to, and how hard. Strokes pull too, so that all of a stroke is reached."""
+    apart = np.square(places[:, None] - targets).sum(2) / (2 * reach**2)
+    ours, theirs = (np.exp(apart.min(axis, keepdims=True) - apart) for axis in (1, 0))
+    pulls = ours / ours.sum(1, keepdims=True) + theirs / theirs.sum(0) * len(places) / len(targets)
+    return pulls @ targets / pulls.sum(1, keepdims=True), pulls.sum(1) / 2
+
+
+class _Bending:
+    """A Gaussian process over the vertices in a window, which moves them across the picture, plus expressions."""
+
+    def __init__(self, head: Head, camera: Camera, window: Array, handles: _Samples, with_expression: bool) -> None:
+        model, self.head, self.camera, self.window = head.model, head, camera, window
+        self.members = np.flatnonzero(window)
+        # With the mouth open, the lips are far enough apart to move apart.
+        self.spread = (head.neutral + 0.5 * head.shape_keys[model.expression_index("jawOpen")]).astype(np.float32)
+        self.scale = float(camera.magnification(camera.in_view(handles.anchors.on(head.vertices))[:, 2]).mean())
+        # All that lies along the line of sight moves with an outline, or other skin would take its place.
+        self.spread = camera.in_view(self.spread - self.spread.mean(0)) - camera.view_from_head[:, 3].astype(np.float32)
+        self.spread[:, 2] *= 1 - 0.65 * handles.on_outline.mean()
+        places = handles.anchors.on(self.spread)
+        self.radius = float(np.clip(0.4 * lengths(np.ptp(places, axis=0)), 0.008, 0.05))
+        self.across = camera.view_from_head[:2, :3]
+        spreads = np.array(
+            [
+                next((s for start, s in EXPRESSIONS.items() if name.startswith(start)), 0)
+                for name in model.expression_names
+            ]
+        )
+        travel = np.abs(handles.anchors.on(head.shape_keys)).max((1, 2))
+        # The jaw drops only if the chin was drawn again too.
+        chin = model.anchors["points"].corners[8, 0]
+        spreads[model.expression_index("jawOpen")] *= window[chin] > 0.5
+        self.keys = np.flatnonzero((spreads > 0) & (travel > 0.0015) & with_expression)
+        self.spreads = spreads[self.keys]
+
+    def _kernel(self, a: Array, b: Array) -> Array:
+        apart = (np.square(a).sum(1)[:, None] + np.square(b).sum(1) - 2 * a @ b.T) / np.float32(-2 * self.radius**2)
+        return np.exp(apart) + 0.12 * np.exp(9 * apart) + 0.004 * np.exp(49 * apart)
+
+    def fit(
+        self, handles: _Samples, held: _Samples, targets: Array, reaches: Array, expression: Array
+    ) -> tuple[Array, Array]:
+        """Offsets (V, 3) of the vertices and changes of `expression` that take `handles` onto `targets`."""
+        anchors, count = Anchors.join([handles.anchors, held.anchors]), len(handles.pixels)
+        places = anchors.on(self.spread).astype(np.float32)
+        # Each sample's own field, as the mesh can show it.
+        fields = np.zeros((len(self.window), len(places)), np.float32)
+        fields[self.members] = self._kernel(self.spread[self.members], places) * self.window[self.members, None]
+        stiffness = (0.0035 * self.scale) ** 2 * anchors.on(self.window[:, None])[:, 0]
+        response = np.kron(anchors.on(fields) * stiffness, np.eye(2))
+        by_key = (
+            (anchors.on(self.head.shape_keys[self.keys]) @ self.across.T * self.scale)
+            .reshape(len(self.keys), 2 * len(places))
+            .T
+        )
+        moves, spreads, fixed = np.zeros((len(places), 2)), self.spreads.copy(), np.zeros(len(self.keys))
+        change = fixed
+        for reach in reaches:
+            goals, weights = _matched(handles.pixels + moves[:count], targets, reach)
+            wanted = np.r_[goals - handles.pixels, np.zeros((len(held.pixels), 2))].ravel() - by_key @ fixed
+            noise = np.r_[(NOISE + 0.25 * reach) ** 2 / weights, np.full(len(held.pixels), (2 * NOISE) ** 2)]
+            forces = np.linalg.solve(response + (by_key * spreads**2) @ by_key.T + np.diag(noise.repeat(2)), wanted)
+            change = fixed + spreads**2 * (forces @ by_key)
+            moves = (response @ forces + by_key @ change).reshape(-1, 2)
+            # A shape that runs into the end of its range stays there.
+            allowed = np.clip(change, -expression[self.keys], 1 - expression[self.keys])
+            stuck = (allowed != change) & (reach < reaches[len(reaches) // 3])
+            fixed, spreads = np.where(stuck, allowed, fixed), spreads * ~stuck
+            change = allowed
+        changes = np.zeros_like(expression)
+        changes[self.keys] = change
+        return fields @ (forces.reshape(-1, 2) * stiffness[:, None]) @ self.across / self.scale, changes
+
+
+def _mirrored(head: Head, offsets: Array) -> Array:
+    """`offsets` on both sides. Where they meet their own mirror image, the larger counts for more."""
+    other = offsets[head.model.twins] * (-1, 1, 1)
+    ours, theirs = (lengths(own)[:, None] ** 2 for own in (offsets, other))
+    return (offsets * ours + other * theirs) / (ours + theirs + 1e-20)
+
+
+def _sound(head: Head, offsets: Array) -> tuple[Array, Array]:
+    """The neutral head and its keys after `offsets`, with eyes and teeth that go along and no folds."""
+    model, moved = head.model, lengths(offsets) > 1e-6
+    neutral, keys = make_sound(model, head.neutral + offsets)
+    seated = interior.seat(model, head.neutral)
+    # Seating is not quite repeatable, so only the difference that the edit makes to it is kept.
+    neutral, shape_keys = head.neutral + (neutral - seated) * (moved | ~model.regions["skin"])[:, None], head.shape_keys
+    if moved[model.regions["left_lids"] | model.regions["right_lids"]].any():
+        eyes = np.char.startswith(model.expression_names, "eye")
+        shape_keys = shape_keys.copy()
+        shape_keys[eyes] += (keys - interior.refit_keys(model, seated))[eyes]
+    return neutral.astype(np.float32), shape_keys
+
+
+def _lit_as_before(old: Head, new: Head, reachable: Array) -> Head:
+    """A moved vertex turns the normals of those round it, but the light baked outside the edit must not change."""
+    if new.groom is None:
+        return new
+    before, after = (studio.irradiance(vertex_normals(head.vertices, head.model.quads)) for head in (old, new))
+    shade = (new.groom.shade + studio.THROUGH_HAIR) * (before / after) ** (
+        1 - smoothstep(0, 0.3, reachable)
+    ) - studio.THROUGH_HAIR
+    return replace(new, groom=replace(new.groom, shade=shade.astype(np.float32)))
+
+
+def reshape(
+    head: Head, lines: Lines, replaced: Array, strokes: Array, freedom: Array, mirror: bool, with_expression: bool
+) -> Head:
+    """`freedom` is a picture of how far the skin may move: 1 within the edit, fading to 0."""
+    model, camera = head.model, lines.camera
+    samples = _samples(
+        [
+            (line.anchors, line.pixels, line.kind == OUTLINE)
+            for line in lines.lines
+            if line.anchors and line.kind in (OUTLINE, FEATURE)
+        ]
+    )
+    moving = sample(cv2.dilate(replaced.astype(np.float32), None), samples.pixels) > 0.6
+    targets = middle_pixels(strokes)
+    if moving.sum() < 2 or not len(targets):
+        return head
+    handles, targets = samples[moving].at_most(MOST_HANDLES), targets[_evenly(len(targets), MOST_TARGETS)]
+    held = samples[~moving & (sample(freedom, samples.pixels) > 0.02)].at_most(MOST_HELD)
+
+    reachable = sample(freedom, camera.project(head.vertices)[:, :2])
+    # A vertex takes its quads along, so where those are large it must lie farther inside.
+    a, b = model.outer_edges[0].T
+    beside = sample(
+        freedom,
+        camera.project(
+            np.r_[0.6 * head.vertices[a] + 0.4 * head.vertices[b], 0.4 * head.vertices[a] + 0.6 * head.vertices[b]]
+        )[:, :2],
+    )
+    np.minimum.at(reachable, np.r_[a, b], 0.1 + 2 * beside)
+    window = reachable * model.regions["skin"] * ~model.regions["neck_edge"]
+    # An ear moves without the skull behind it, and the other way round.
+    on_ears = handles.anchors.on(model.regions["ears"][:, None]).mean()
+    window *= np.where(model.regions["ears"], smoothstep(0, 0.3, on_ears), 1 - 0.8 * smoothstep(0.5, 0.9, on_ears))
+    bending = _Bending(head, camera, window.astype(np.float32), handles, with_expression)
+    farthest = np.sqrt(np.square(targets[:, None] - handles.pixels).sum(2).min(1).max())
+    offsets, changes = bending.fit(
+        handles, held, targets, np.geomspace(max(0.8 * farthest, 2), 1, ROUNDS), head.expression
+    )
+
+    if mirror:
+        twins = changes[model.expression_twins] * ~np.char.startswith(model.expression_names, "eyeLook")
+        offsets, changes = _mirrored(head, offsets), np.where(np.abs(twins) > np.abs(changes), twins, changes)
+        reachable = np.maximum(reachable, reachable[model.twins])
+    expression = np.clip(head.expression + changes, 0, 1).astype(np.float32)
+    # What an expression would move beyond the edit is taken back in the neutral head.
+    offsets -= (
+        blend(expression - head.expression, head.shape_keys)
+        * ((1 - smoothstep(0, 0.5, reachable)) * model.regions["skin"])[:, None]
+    )
+    neutral, shape_keys = _sound(head, offsets)
+    return _lit_as_before(head, replace(head, neutral=neutral, shape_keys=shape_keys, expression=expression), reachable)

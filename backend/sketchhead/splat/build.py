@@ -1,0 +1,42 @@
+"""The Gaussian head, made from a head's maps and strands."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from sketchhead.arrays import Array
+from sketchhead.errors import UnreadableError
+from sketchhead.geometry import vertex_normals
+from sketchhead.hair.capsule import Capsule
+from sketchhead.head.head import Head
+from sketchhead.look.maps import FLOOR
+from sketchhead.splat.bound import BoundSplats
+from sketchhead.splat.hair import hair_splats
+from sketchhead.splat.layout import layout
+from sketchhead.splat.shading import surface_colours
+from sketchhead.splat.surface import neck_cap, surface_shapes
+from sketchhead_export import Splats
+
+
+def bind_splats(head: Head, vertices: Array | None = None) -> BoundSplats:
+    """On the head as drawn, or posed as `vertices`. The surface's splats come first, in the layout's order."""
+    if head.skin is None or head.groom is None:
+        raise UnreadableError("This head is clay, with no colour to make splats of. Make it again without that option.")
+    model, plan, vertices = head.model, layout(head.model), head.vertices if vertices is None else vertices
+    normals = vertex_normals(vertices, model.quads)
+    positions, wxyz, sigmas = surface_shapes(model, head.neutral, vertices, normals)
+    surface = Splats(
+        positions, wxyz, sigmas, surface_colours(head, positions, vertices, normals), np.ones(len(sigmas), np.float32)
+    )
+    capsule = Capsule.of(model, model.flame.template)
+    return BoundSplats.join([
+        BoundSplats(surface, vertices, plan.anchors, plan.quads[:, :3], np.arange(len(plan.quads)).repeat(plan.counts)),
+        neck_cap(model, vertices, 0.6 * (np.exp(head.skin.tone) - FLOOR)),
+        *(hair_splats(name, own, capsule, head.neutral, vertices) for name, own in head.groom.strands.items() if len(own)),
+    ])  # fmt: skip
+
+
+@lru_cache(maxsize=1)
+def splats_of(head: Head) -> Splats:
+    """The Gaussian head, with the expression as drawn."""
+    return bind_splats(head).splats

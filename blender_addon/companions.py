@@ -1,0 +1,94 @@
+"""The objects that go with a head's mesh: its hair curves, or its splats."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from . import binding, materials
+from .axes import Array, to_blender, wxyz_to_blender
+from .binding import set_attribute
+
+MARK = "sketchhead_companion"
+HAS_SPLATS = bpy.app.version >= (5, 3)
+NO_SPLATS = "Splats need Blender 5.3, so the mesh with hair stands in for them here. They can still be exported."
+HARMONIC = 0.28209479177387814
+# The inverse of AgX, fitted to Blender's own: a matrix, a gain that is a polynomial of each channel, and a matrix.
+AGX_IN = np.float32([[0.455, 0.447, 0.098], [0.213, 0.651, 0.136], [0.29, 0.362, 0.348]])
+AGX_GAIN, AGX_BRIGHTEST = np.float32([5.094, -8.246, 6.64, -2.827, 0.469]), 0.88
+AGX_OUT = np.float32([[3.549, -2.612, 0.063], [-0.641, 2.948, -1.307], [-1.96, -0.733, 3.693]])
+
+
+def companions_of(head: Any) -> list[Any]:
+    return [child for child in head.children if MARK in child]
+
+
+def shows_splats(head: Any) -> bool:
+    return any(child.type == "POINTCLOUD" for child in companions_of(head))
+
+
+def _for_agx(colours: Array) -> Array:
+    mixed = np.minimum(colours @ AGX_IN.T, AGX_BRIGHTEST)
+    return np.maximum(mixed * np.exp(np.polyval(AGX_GAIN, mixed)) @ AGX_OUT.T, 0)
+
+
+def _splats(name: str, arrays: dict[str, Array]) -> Any:
+    cloud, colours = bpy.data.pointclouds.new(name), arrays["splats.colours"]
+    cloud.resize(len(colours))
+    cloud.type = "GAUSSIAN_SPLAT"
+    set_attribute(cloud, "position", "FLOAT_VECTOR", to_blender(arrays["splats.positions"]))
+    set_attribute(cloud, "scale", "FLOAT_VECTOR", arrays["splats.sigmas"])
+    set_attribute(cloud, "rotation", "QUATERNION", wxyz_to_blender(arrays["splats.wxyz"]))
+    for attribute, values in (("radiance:base", colours), (binding.FOR_AGX, _for_agx(colours))):
+        set_attribute(cloud, attribute, "FLOAT4", np.c_[(values - 0.5) / HARMONIC, arrays["splats.opacities"]])
+    return cloud
+
+
+def _hair(name: str, arrays: dict[str, Array]) -> Any:
+    curves, colours = bpy.data.hair_curves.new(name), arrays["hair.colours"]
+    curves.add_curves(arrays["hair.sizes"].tolist())
+    set_attribute(curves, "position", "FLOAT_VECTOR", to_blender(arrays["hair.positions"]))
+    set_attribute(curves, "radius", "FLOAT", arrays["hair.radii"])
+    set_attribute(curves, materials.HAIR_COLOUR, "FLOAT_COLOR", np.c_[colours, np.ones(len(colours))], "CURVE")
+    return curves
+
+
+def _remove(companion: Any) -> None:
+    data = companion.data
+    own = [material for material in data.materials if material and material.users == 1]
+    bpy.data.batch_remove([companion, *([data, *own] if data.users == 1 else [])])
+
+
+def _attach(head: Any, data: Any, companion: Any) -> Any:
+    """`companion` with new `data`, or a new object for it. The artist's materials and modifiers stay."""
+    if companion is None:
+        companion = bpy.data.objects.new(data.name, data)
+        companion.parent, companion[MARK] = head, True
+        for collection in head.users_collection:
+            collection.objects.link(companion)
+        if companion.type == "CURVES":
+            data.materials.append(materials.hair_material())
+        return companion
+    old, companion.data = companion.data, data
+    for material in old.materials:
+        data.materials.append(material)
+    if not old.users:
+        bpy.data.batch_remove([old])
+    data.name = companion.name
+    return companion
+
+
+def show(head: Any, arrays: dict[str, Array]) -> None:
+    """Give `head` the splats or the hair that `arrays` holds, and no other."""
+    had_splats, has_splats = shows_splats(head), "splats.positions" in arrays
+    for prefix, kind, make, domain in (("splats", "POINTCLOUD", _splats, "POINT"), ("hair", "CURVES", _hair, "CURVE")):
+        companion = next((child for child in companions_of(head) if child.type == kind), None)
+        if f"{prefix}.positions" in arrays:
+            data = make(f"{head.name} {prefix.title()}", arrays)
+            binding.bind(data, head, arrays, prefix, domain)
+            binding.follow(_attach(head, data, companion), head)
+        elif companion:
+            _remove(companion)
+    # Under its splats, the mesh only steers them.
+    if has_splats != had_splats:
+        head.hide_render, head.display_type = has_splats, "BOUNDS" if has_splats else "TEXTURED"
