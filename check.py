@@ -47,7 +47,7 @@ def provide_blenders_libraries(python: Path) -> None:
 def main() -> int:
     if sys.version_info[:2] not in BLENDER:
         raise SystemExit("Blender's module needs Python 3.11 or 3.13. Run this with one of those.")
-    tools = environment(".venv-check", [*TOOLS, "--editable", ".[train]"])
+    tools = environment(".venv-check", [*TOOLS, "--editable", ".[train,cluster]"])
     blender = environment(".venv-blender", [BLENDER[sys.version_info[0], sys.version_info[1]], "pytest"])
     provide_blenders_libraries(blender / "python")
     commands: list[list[str | Path]] = [

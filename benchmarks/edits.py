@@ -7,9 +7,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from redrawing import EDITS, Redrawn
 
 import sketchhead
+from redrawing import EDITS, Redrawn
 from sketchhead import Camera, Head
 from sketchhead.arrays import Array
 from sketchhead.editing.difference import distance_to, with_inside
@@ -157,8 +157,10 @@ def main() -> None:
             print(f"After 20 edits: {min(psnr for psnr, _ in in_a_row(heads[False])):.1f} dB")
     for kind, listed in figures.items():
         misses, psnr, similarity = np.array(listed).T
-        print(f"{kind}: {len(listed)} edits; miss mean {misses.mean():.2f}, worst {misses.max():.2f}; "
-              f"PSNR median {np.median(psnr):.1f}, worst {psnr.min():.1f}; worst SSIM {similarity.min():.4f}")  # fmt: skip
+        print(
+            f"{kind}: {len(listed)} edits; miss mean {misses.mean():.2f}, worst {misses.max():.2f}; "
+            f"PSNR median {np.median(psnr):.1f}, worst {psnr.min():.1f}; worst SSIM {similarity.min():.4f}"
+        )
     if arguments.sheet:
         rows += [np.full_like(rows[0], 255)] * (len(rows) % 2)
         arguments.sheet.write_bytes(to_png(np.vstack([np.hstack(rows[n : n + 2]) for n in range(0, len(rows), 2)])))

@@ -39,8 +39,18 @@ def place(head: Head, camera: Camera, point: int, offset: tuple[float, float, fl
     return camera.project(head.model.anchors["points"][point].on(head.vertices) + np.array(offset) / 1000)[:2]
 
 
-def bend(point: int, reach: float, move: tuple[float, float, float], head: Head, camera: Camera, *,
-         kinds: tuple[str, ...] = SKIN, alone: bool = False, erase: bool = True, aside: float = 0) -> Redrawn:  # fmt: skip
+def bend(
+    point: int,
+    reach: float,
+    move: tuple[float, float, float],
+    head: Head,
+    camera: Camera,
+    *,
+    kinds: tuple[str, ...] = SKIN,
+    alone: bool = False,
+    erase: bool = True,
+    aside: float = 0,
+) -> Redrawn:
     """Redraw the lines within `reach` millimetres of the nearest place to `point`, moved by up to `move`."""
     lines = lines_of(head, camera)
     near, fine = place(head, camera, point), [_fine(line.pixels) for line in lines.lines if line.kind in kinds]

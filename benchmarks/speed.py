@@ -15,10 +15,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import psutil
-from yardstick import yardstick
 
 import sketchhead
 from sketchhead.sketch.pictures import pictures_in, read_picture
+from yardstick import yardstick
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 CLAY = sketchhead.Options(detail=0)

@@ -10,6 +10,10 @@ Array: TypeAlias = NDArray[Any]
 BLENDER_FROM_HEAD = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], np.float32)
 
 
+def floats(values: Any) -> Array:
+    return np.asarray(values, np.float32)
+
+
 def to_blender(vectors: Array) -> Array:
     return vectors.astype(np.float32, copy=False) @ BLENDER_FROM_HEAD[:3, :3].T
 
@@ -20,7 +24,7 @@ def from_blender(vectors: Array) -> Array:
 
 def wxyz_to_blender(wxyz: Array) -> Array:
     """Quaternions (N, 4), after a quarter turn about X."""
-    return wxyz @ np.float32([[1, 1, 0, 0], [-1, 1, 0, 0], [0, 0, 1, 1], [0, 0, -1, 1]]) * np.float32(0.5**0.5)
+    return wxyz @ floats([[1, 1, 0, 0], [-1, 1, 0, 0], [0, 0, 1, 1], [0, 0, -1, 1]]) * np.float32(0.5**0.5)
 
 
 def transform(matrix: Any, points: Array) -> Array:

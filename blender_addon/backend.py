@@ -53,10 +53,21 @@ class Worker:
         self.sent, self.deadline, self.progress = 0, 0.0, ""
         with (self.mailbox / "log").open("wb") as log:
             self.process = subprocess.Popen(
-                [python or sys.executable, "-P", *([] if python else ["-s"]), "-m", "sketchhead.worker", str(self.mailbox)],
-                stdin=subprocess.PIPE, stdout=log, stderr=log, bufsize=0, env=environment,
+                [
+                    python or sys.executable,
+                    "-P",
+                    *([] if python else ["-s"]),
+                    "-m",
+                    "sketchhead.worker",
+                    str(self.mailbox),
+                ],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                bufsize=0,
+                env=environment,
                 creationflags=NO_CONSOLE_WINDOW,
-            )  # fmt: skip
+            )
 
     def send(self, fields: dict[str, Any], arrays: dict[str, Any]) -> int:
         """Start a request, and return its number. Any earlier one is dropped."""

@@ -75,6 +75,6 @@ class SKETCHHEAD_OT_new_sketch(bpy.types.Operator):
         settings.source, settings.drawing = "OBJECT", None
         if view := getattr(context.space_data, "region_3d", None):
             view.view_perspective, view.view_rotation = "ORTHO", Euler((np.pi / 2, 0, 0)).to_quaternion()
-            view.view_location, view.view_distance = np.array(place) + (0, 0, 200 * PIXEL), 0.55
+            view.view_location, view.view_distance = np.add(place, (0, 0, 200 * PIXEL)), 0.55
         start_drawing(context, sketch, PEN_RADIUS)
         return {"FINISHED"}

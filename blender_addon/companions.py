@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from . import binding, materials
-from .axes import Array, to_blender, wxyz_to_blender
+from .axes import Array, floats, to_blender, wxyz_to_blender
 from .binding import set_attribute
 
 MARK = "sketchhead_companion"
@@ -14,9 +14,9 @@ HAS_SPLATS = bpy.app.version >= (5, 3)
 NO_SPLATS = "Splats need Blender 5.3, so the mesh with hair stands in for them here. They can still be exported."
 HARMONIC = 0.28209479177387814
 # The inverse of AgX, fitted to Blender's own: a matrix, a gain that is a polynomial of each channel, and a matrix.
-AGX_IN = np.float32([[0.455, 0.447, 0.098], [0.213, 0.651, 0.136], [0.29, 0.362, 0.348]])
-AGX_GAIN, AGX_BRIGHTEST = np.float32([5.094, -8.246, 6.64, -2.827, 0.469]), 0.88
-AGX_OUT = np.float32([[3.549, -2.612, 0.063], [-0.641, 2.948, -1.307], [-1.96, -0.733, 3.693]])
+AGX_IN = floats([[0.455, 0.447, 0.098], [0.213, 0.651, 0.136], [0.29, 0.362, 0.348]])
+AGX_GAIN, AGX_BRIGHTEST = floats([5.094, -8.246, 6.64, -2.827, 0.469]), 0.88
+AGX_OUT = floats([[3.549, -2.612, 0.063], [-0.641, 2.948, -1.307], [-1.96, -0.733, 3.693]])
 
 
 def companions_of(head: Any) -> list[Any]:

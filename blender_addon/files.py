@@ -136,9 +136,14 @@ class SKETCHHEAD_OT_batch(AsksBackend, bpy.types.Operator):
         reference = request.reference_of(settings)
         fields = {name: str(Path(bpy.path.abspath(getattr(self, name))).absolute()) for name in ("sketches", "output")}
         return fields | {
-            "do": "batch", "format": self.format.lower(), "splats": self.format in ("PLY", "SPZ"), "overwrite": self.overwrite,
-            "options": request.options_of(context), "look": request.look_of(settings), "reference": reference.fields,
-        }, {f"reference.{name}": values for name, values in reference.arrays.items()}  # fmt: skip
+            "do": "batch",
+            "format": self.format.lower(),
+            "splats": self.format in ("PLY", "SPZ"),
+            "overwrite": self.overwrite,
+            "options": request.options_of(context),
+            "look": request.look_of(settings),
+            "reference": reference.fields,
+        }, {f"reference.{name}": values for name, values in reference.arrays.items()}
 
     def use(self, context: Any, reply: Message) -> None:
         for problem in reply[0]["problems"]:

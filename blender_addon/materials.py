@@ -49,6 +49,8 @@ def head_materials(looks: list[dict[str, Any]]) -> list[Any]:
     skin, *inner = map(new_material, looks)
     for name in reversed(NODES):
         _add_map(skin, name)
+    for material in inner[2:4]:  # the iris and the pupil
+        _add_map(material, "normal")
     for material in (skin, *inner):
         # The solid viewport's texture mode shows the active one.
         material.node_tree.nodes.active = material.node_tree.nodes.get(NODES["colour"]) or _add_map(material, "colour")
@@ -82,7 +84,7 @@ def card_material(png: Array) -> Any:
 def packed_image(name: str, png: Array, is_data: bool = True) -> Any:
     image = bpy.data.images.new(name, 1, 1, alpha=True, is_data=is_data)
     image.pack(data=png.tobytes(), data_len=len(png))
-    image.source, image[CHECKSUM] = "FILE", str(zlib.crc32(png))
+    image.source, image[CHECKSUM] = "FILE", str(zlib.crc32(png.data))
     # Exporters name its file after this.
     image.filepath_raw = image.packed_files[0].filepath = f"//textures/{bpy.path.clean_name(image.name)}.png"
     if is_data:

@@ -36,7 +36,7 @@ def _only_selected(context: Any, head: Any, reply: Message) -> Iterator[None]:
         try:
             scene.select_only(context, head)
             head.hide_render = False
-            for member in filter(None, (head.find_armature(), reply[1] and _cards(head, reply))):
+            for member in filter(None, (head.find_armature(), _cards(head, reply) if reply[1] else None)):
                 member.select_set(True)
             yield
         finally:
@@ -50,8 +50,14 @@ def _write(path: Path) -> set[str]:
     if path.suffix == ".glb":
         return bpy.ops.export_scene.gltf(filepath=str(path), use_selection=True, export_rest_position_armature=False)
     if path.suffix == ".fbx":
-        return bpy.ops.export_scene.fbx(filepath=str(path), use_selection=True, use_mesh_modifiers=False, add_leaf_bones=False,
-                                        path_mode="COPY", embed_textures=True)  # fmt: skip
+        return bpy.ops.export_scene.fbx(
+            filepath=str(path),
+            use_selection=True,
+            use_mesh_modifiers=False,
+            add_leaf_bones=False,
+            path_mode="COPY",
+            embed_textures=True,
+        )
     return bpy.ops.wm.usd_export(filepath=str(path), selected_objects_only=True, export_custom_properties=False)
 
 

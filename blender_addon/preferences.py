@@ -18,7 +18,7 @@ class SketchHeadPreferences(bpy.types.AddonPreferences):
 
     python: bpy.props.StringProperty(
         name="Backend Python",
-        description="Another Python that has SketchHead installed, such as one with a GPU. Empty uses the bundled backend",
+        description="Another Python that has SketchHead installed. Leave it empty for the bundled backend",
         subtype="FILE_PATH",
     )
     findings: bpy.props.StringProperty(options={"HIDDEN", "SKIP_SAVE"})

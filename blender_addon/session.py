@@ -56,7 +56,7 @@ def _strokes(context: Any, lines: Any) -> dict[str, Array]:
 
 def _packed(strokes: dict[str, Array]) -> bytes:
     stream = io.BytesIO()
-    np.savez(stream, **strokes)
+    np.savez(stream, points=strokes["points"], sizes=strokes["sizes"])
     return stream.getvalue()
 
 
@@ -64,7 +64,8 @@ def _state(context: Any, strokes: dict[str, Array]) -> str:
     """What a result depends on. Points are rounded, since moving the head moves their last digits."""
     settings = context.scene.sketchhead
     photo = settings.edit_reference.name if settings.edit_reference and settings.edit_kind == "PHOTO" else ""
-    return f"{zlib.crc32(np.rint(strokes['points'] * 2000).astype(np.int32))} {settings.edit_kind} {settings.mirror} {photo}"
+    points = zlib.crc32(np.rint(strokes["points"] * 2000).astype(np.int32).tobytes())
+    return f"{points} {settings.edit_kind} {settings.mirror} {photo}"
 
 
 def begin(context: Any, head: Any, view: dict[str, Any], reply: Message) -> Any:

@@ -1,4 +1,6 @@
-"""The whole editable head, which its mesh keeps as a `.sketchhead` file, so that editing goes on in any later session."""
+"""The whole editable head, which its mesh keeps as a `.sketchhead` file, so that editing goes on in any later
+session.
+"""
 
 import zlib
 from typing import Any
@@ -12,7 +14,7 @@ FILE, TOKEN, FACES, KEYS = "sketchhead_file", "sketchhead_token", "sketchhead_fa
 
 
 def _faces(head: Any) -> str:
-    return f"{len(head.data.vertices)} {zlib.crc32(head_mesh.corners_of(head.data))}"
+    return f"{len(head.data.vertices)} {zlib.crc32(head_mesh.corners_of(head.data).tobytes())}"
 
 
 def put(block: Any, values: dict[str, Any]) -> None:

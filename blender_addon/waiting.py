@@ -11,13 +11,14 @@ from .preferences import worker_for
 POLL_SECONDS = 0.01
 USUAL_SECONDS = 1.2
 BUSY_MODES = ("EDIT", "SCULPT")  # these keep a copy of the mesh, which would undo any change to it
-_status = {"started": 0.0, "note": ""}
+_status: dict[str, Any] = {"started": 0.0, "note": ""}
 
 
 def attempt(operator: Any, action: Callable[[], set[str]], *also: type[Exception]) -> set[str]:
+    expected: tuple[type[Exception], ...] = (UserError, OSError, *also)
     try:
         return action()
-    except (UserError, OSError, *also) as error:
+    except expected as error:
         operator.report({"ERROR"}, str(error))
         return {"CANCELLED"}
 

@@ -1,16 +1,20 @@
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 import sketchhead
+from sketchhead.cli.main import main
 from sketchhead.head.model import default_model
 from sketchhead.sketch.pictures import read_picture
 
 # These need Blender's module; test_addon.py runs them there.
 collect_ignore = ["blender"]
-settings.register_profile("quick", derandomize=True, max_examples=20, deadline=None, database=None)
+settings.register_profile(
+    "quick", derandomize=True, max_examples=20, deadline=None, database=None, phases=[Phase.generate]
+)
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parent.parent
@@ -27,6 +31,9 @@ DRAWN_AT = {
 
 def example(name):
     return read_picture(EXAMPLES / f"{name}.png")
+
+
+clay = partial(sketchhead.reconstruct, look=None)
 
 
 def on_page(head, points=None):
@@ -46,7 +53,7 @@ def model():
 
 @pytest.fixture(scope="session")
 def heads():
-    return {name: sketchhead.reconstruct(EXAMPLES / f"{name}.png", look=None) for name in [*DRAWN_AT, "old_man_side"]}
+    return {name: clay(EXAMPLES / f"{name}.png") for name in [*DRAWN_AT, "old_man_side"]}
 
 
 @pytest.fixture(scope="session")
@@ -57,3 +64,22 @@ def woman():
 @pytest.fixture(scope="session")
 def bald():
     return sketchhead.reconstruct(EXAMPLES / "old_man.png")
+
+
+@pytest.fixture(scope="session")
+def photograph():
+    """A made-up person with dark skin, blue eyes and ginger hair, turned a little on a green wall."""
+    head = sketchhead.reconstruct(
+        EXAMPLES / "turned.png", look=sketchhead.Look(skin="brown", eyes="blue", hair_colour="ginger", hair="bob")
+    )
+    picture = sketchhead.render_head(head, sketchhead.camera_for(head, 15, size=900), transparent=True) / 255
+    return (255 * (picture[..., :3] * picture[..., 3:] + np.array([0.2, 0.6, 0.25]) * (1 - picture[..., 3:]))).astype(
+        np.uint8
+    )
+
+
+def run(*words):
+    try:
+        return main([str(word) for word in words])
+    except SystemExit as exit:
+        return exit.code

@@ -1,3 +1,4 @@
+import importlib.util
 import json
 import os
 import shutil
@@ -7,19 +8,12 @@ import sys
 import numpy as np
 import pytest
 import trimesh
-from PIL import Image
+from PIL import Image, ImageDraw
 
-from conftest import DRAWN_AT, EXAMPLES, ROOT
-from sketchhead.cli.main import main
+from conftest import DRAWN_AT, EXAMPLES, ROOT, run
+from sketchhead import save
 
 WOMAN = EXAMPLES / "woman.png"
-
-
-def run(*words):
-    try:
-        return main([str(word) for word in words])
-    except SystemExit as exit:
-        return exit.code
 
 
 def test_the_report_speaks_for_the_delivered_mesh(tmp_path):
@@ -99,6 +93,10 @@ def test_views_and_pins_reach_the_fit(tmp_path):
         ["-o", "out/", "--pin", "chin=1"],
         ["-o", "out/", "--face", "9,9,1,1"],
         ["-o", "out/", "--head", "0"],
+        ["-o", "out/", "--skin", "sparkly"],
+        ["-o", "out/", "--age", "-3"],
+        ["-o", "out/", "--clay", "--hair", "long"],
+        ["-o", "head.spz"],
         ["-o", "out/", "--contact-sheet", WOMAN, "--overwrite"],
     ],
 )
@@ -121,7 +119,7 @@ def test_doctor_passes():
 
 
 @pytest.mark.parametrize(
-    "name, fault", [("encoder.onnx", "damaged"), ("head.npz", "missing"), ("detail.onnx", "damaged")]
+    "name, fault", [("encoder.onnx", "damaged"), ("head.npz", "missing"), ("generator.onnx", "damaged")]
 )
 def test_bad_weights_give_one_message_and_no_file(tmp_path, name, fault):
     assets = shutil.copytree(ROOT / "backend/sketchhead", tmp_path / "site/sketchhead") / "assets"
@@ -138,3 +136,30 @@ def test_bad_weights_give_one_message_and_no_file(tmp_path, name, fault):
     (message,) = result.stderr.splitlines()
     assert result.returncode == 1 and name in message and fault in message
     assert not (tmp_path / "out").exists()
+
+
+def test_a_saved_head_is_rendered_edited_and_exported(tmp_path):
+    head, lines = tmp_path / "head.sketchhead", tmp_path / "lines.png"
+    assert run("splat", WOMAN, "-o", head, "--hair-colour", "#c04020") == 0
+    assert run("render", head, "-o", lines, "--style", "lines", "--yaw", 20) == 0
+    with Image.open(lines) as drawing:
+        ImageDraw.Draw(drawing).line([(250, 285), (256, 315)], 0, 2)
+        drawing.save(lines)
+    assert run("edit", head, lines, "--yaw", 20, "-o", tmp_path / "new.sketchhead") == 0
+    assert (tmp_path / "new.sketchhead").read_bytes() != head.read_bytes()
+    assert run("edit", head, lines, "--yaw", 90, "-o", tmp_path / "other.sketchhead") == 1
+    assert run("render", head, "-o", tmp_path / "turn.webp", "--turntable", 4, "--size", 64) == 0
+    assert Image.open(tmp_path / "turn.webp").n_frames == 4
+    assert run("export", head, "-o", tmp_path / "head.spz") == 0
+    assert run("export", head, "-o", f"{tmp_path}/meshes/") == 0
+    assert {path.name for path in tmp_path.rglob("*.*")} == {
+        "head.sketchhead", "new.sketchhead", "lines.png", "turn.webp", "head.spz", "head.glb",
+    }  # fmt: skip
+
+
+def test_asking_for_cuda_without_it_gives_the_remedy(tmp_path, woman, capsys):
+    if importlib.util.find_spec("gsplat"):
+        pytest.skip("gsplat is installed")
+    save(woman, tmp_path / "head.sketchhead")
+    assert run("render", tmp_path / "head.sketchhead", "-o", tmp_path, "--device", "cuda") == 1
+    assert ".[gpu]" in capsys.readouterr().err

@@ -18,7 +18,7 @@ SINGLE = """browInnerUp cheekPuff jawForward jawOpen mouthClose mouthFunnel mout
 
 def random_head(model, seed, spread=1.2):
     shape = np.random.default_rng(seed).normal(0, spread, len(model.flame.identity)).astype(np.float32)
-    return Head(model, *make_sound(model, model.flame.neutral(shape)), np.zeros(52, np.float32), None, None, None)
+    return Head(model, *make_sound(model, model.flame.neutral(shape)), np.zeros(52, np.float32), None, None, None, None)
 
 
 def test_it_has_arkits_52_shapes_and_each_moves_something(model):
@@ -100,7 +100,7 @@ def test_shape_keys_and_joints_follow_the_head(model):
     template, jaw_open = model.flame.template, model.expression_index("jawOpen")
     neutral, keys = make_sound(model, template * np.float32(1.3))
     np.testing.assert_allclose(keys[jaw_open], 1.3 * model.flame.expression[jaw_open], atol=2e-4)
-    head = Head(model, neutral, keys, np.zeros(52, np.float32), None, None, None)
+    head = Head(model, neutral, keys, np.zeros(52, np.float32), None, None, None, None)
     np.testing.assert_allclose(head.joints, 1.3 * model.flame.joint_regressor @ template, atol=1e-3)
     assert soundness(head).is_sound
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from conftest import example, features
-from sketchhead import TooLargeError, UnreadableError, reconstruct
+from conftest import clay, example, features
+from sketchhead import TooLargeError, UnreadableError
 from sketchhead.pipeline import look_at
 
 GREY = example("woman")
@@ -56,7 +56,7 @@ SAVED_AS = {
 def test_a_file_as_people_save_it_gives_the_same_head(heads, tmp_path, name):
     picture, options = SAVED_AS[name]
     picture.save(tmp_path / name, **options)
-    assert np.abs(features(reconstruct(tmp_path / name)) - features(heads["woman"])).max() < TWO_PERCENT_OF_THE_FACE
+    assert np.abs(features(clay(tmp_path / name)) - features(heads["woman"])).max() < TWO_PERCENT_OF_THE_FACE
 
 
 def test_dark_ink_on_dark_paper_is_not_read_as_its_negative():
@@ -66,9 +66,9 @@ def test_dark_ink_on_dark_paper_is_not_read_as_its_negative():
 
 
 def test_arrays_of_floats_and_colours_are_read(heads):
-    assert np.abs(features(reconstruct(np.dstack([GREY / 255] * 3))) - features(heads["woman"])).max() < 0.5
+    assert np.abs(features(clay(np.dstack([GREY / 255] * 3))) - features(heads["woman"])).max() < 0.5
     with pytest.raises(UnreadableError, match="H, W"):
-        reconstruct(np.zeros((3, 40, 40)))
+        clay(np.zeros((3, 40, 40)))
 
 
 def test_unreadable_files_say_why(tmp_path):
@@ -77,7 +77,7 @@ def test_unreadable_files_say_why(tmp_path):
     (tmp_path / "drawing.svg").write_text("<svg/>")
     for name, reason in (("cut.png", "truncated"), ("drawing.svg", "PNG or JPEG"), ("absent.png", "No such file")):
         with pytest.raises(UnreadableError, match=reason):
-            reconstruct(tmp_path / name)
+            clay(tmp_path / name)
 
 
 @pytest.mark.parametrize("side", [13_200, 60_000])
@@ -88,4 +88,4 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     (tmp_path / "huge.png").write_bytes(content)
     with pytest.raises(TooLargeError, match="megapixels"):
-        reconstruct(tmp_path / "huge.png")
+        clay(tmp_path / "huge.png")

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from conftest import DRAWN_AT, example, features, on_page
-from sketchhead import NoFaceError, Options, Sketch, reconstruct, reconstruct_all
-from sketchhead.detail.maps import texels
+from conftest import DRAWN_AT, clay, example, features, on_page
+from sketchhead import NoFaceError, Options, Sketch, reconstruct_all
 from sketchhead.geometry import similarity
+from sketchhead.head.texels import texels
 from sketchhead.measure.likeness import gradient_similarity, likeness, ssim
 from sketchhead.measure.soundness import soundness
 from sketchhead.sketch import gctd
@@ -45,7 +45,7 @@ def test_different_drawings_give_different_heads(heads):
 
 def test_faithfulness_brings_the_head_onto_the_lines():
     drawing = example("child")
-    loose, tight = (likeness(drawing, reconstruct(drawing, Options(faithfulness=f))).ink_distance for f in (0, 1))
+    loose, tight = (likeness(drawing, clay(drawing, Options(faithfulness=f))).ink_distance for f in (0, 1))
     assert tight < min(loose, 0.6)
 
 
@@ -53,15 +53,13 @@ def test_symmetry_can_be_kept_or_not(heads):
     def lopsidedness(head):
         return np.abs(head.neutral[head.model.twins] * (-1, 1, 1) - head.neutral).max()
 
-    assert (
-        lopsidedness(reconstruct(example("turned"), Options(symmetric=True))) < 0.0003 < lopsidedness(heads["turned"])
-    )
+    assert lopsidedness(clay(example("turned"), Options(symmetric=True))) < 0.0003 < lopsidedness(heads["turned"])
 
 
 @pytest.mark.parametrize("degrees", [-35, 25])
 def test_a_tilted_head_is_found_and_delivered_upright(heads, degrees):
     turn = cv2.getRotationMatrix2D((200, 240), degrees, 1) + np.array([[0, 0, 100], [0, 0, 60]])
-    head = reconstruct(cv2.warpAffine(example("old_man"), turn, (600, 600), borderValue=255))
+    head = clay(cv2.warpAffine(example("old_man"), turn, (600, 600), borderValue=255))
     assert np.abs(features(head) - (features(heads["old_man"]) @ turn[:, :2].T + turn[:, 2])).max() < 5
     assert np.linalg.norm(head.landmarks - heads["old_man"].landmarks, axis=1).mean() < 0.008
 
@@ -71,7 +69,7 @@ def test_a_small_face_is_found_on_a_big_busy_page(heads):
     cv2.rectangle(page, (40, 40), (2160, 2960), 0, 4)
     cv2.putText(page, "Studies, page 12", (200, 300), cv2.FONT_HERSHEY_SIMPLEX, 5, 0, 6)
     page[2200:2680, 1500:1900] = example("woman")
-    assert np.abs(features(reconstruct(page)) - (1500, 2200) - features(heads["woman"])).max() < 4
+    assert np.abs(features(clay(page)) - (1500, 2200) - features(heads["woman"])).max() < 4
 
 
 def test_a_sheet_gives_its_largest_head_or_any_or_all():
@@ -79,13 +77,13 @@ def test_a_sheet_gives_its_largest_head_or_any_or_all():
     page[100:580, :400] = example("woman")
     page[:, 400:1000] = cv2.resize(example("old_man"), (600, 720))
     page[200:536, 1050:1330] = cv2.resize(example("turned"), (280, 336), interpolation=cv2.INTER_AREA)
-    chins = [features(head)[3, 0] for head in reconstruct_all(page)]
+    chins = [features(head)[3, 0] for head in reconstruct_all(page, look=None)]
     np.testing.assert_allclose(chins, [700, 200, 1208], atol=15)
-    assert abs(features(reconstruct(page))[3, 0] - 700) < 15
-    assert abs(features(reconstruct(Sketch(page, head=2)))[3, 0] - 200) < 15
-    assert abs(features(reconstruct(Sketch(page, face=(1080, 230, 1270, 470))))[3, 0] - 1208) < 15
+    assert abs(features(clay(page))[3, 0] - 700) < 15
+    assert abs(features(clay(Sketch(page, head=2)))[3, 0] - 200) < 15
+    assert abs(features(clay(Sketch(page, face=(1080, 230, 1270, 470))))[3, 0] - 1208) < 15
     with pytest.raises(NoFaceError, match="no head 4"):
-        reconstruct(Sketch(page, head=4))
+        clay(Sketch(page, head=4))
 
 
 def test_a_side_view_gives_the_head_its_profile(heads):
@@ -93,7 +91,7 @@ def test_a_side_view_gives_the_head_its_profile(heads):
         return (head.landmarks[30, 2] - head.landmarks[39, 2]) / (head.landmarks[39, 1] - head.landmarks[8, 1])
 
     front, side = heads["old_man"], heads["old_man_side"]
-    both = reconstruct(example("old_man"), views=[example("old_man_side")])
+    both = clay(example("old_man"), views=[example("old_man_side")])
     assert abs(nose_length(both) - nose_length(side)) < max(0.02, abs(nose_length(front) - nose_length(side)) / 2)
     assert np.linalg.norm(features(both) - DRAWN_AT["old_man"], axis=1).max() < 10
 
@@ -102,7 +100,7 @@ def test_a_side_view_gives_the_head_its_profile(heads):
     "point, index, place", [("chin", 8, (200, 415)), (30, 30, (212, 270)), ("left_mouth", 54, (250, 318))]
 )
 def test_pins_are_obeyed(point, index, place):
-    head = reconstruct(Sketch(example("woman"), pins={point: place}))
+    head = clay(Sketch(example("woman"), pins={point: place}))
     assert np.linalg.norm(on_page(head)[index] - place) < 2
     assert soundness(head).is_sound
 
@@ -112,12 +110,12 @@ def test_pins_are_obeyed(point, index, place):
 )
 def test_corrections_that_miss_the_picture_are_refused(mistake):
     with pytest.raises(NoFaceError):
-        reconstruct(Sketch(example("woman"), **mistake))
+        clay(Sketch(example("woman"), **mistake))
 
 
 def test_a_face_that_the_user_insists_on_is_still_sound():
     noise = np.random.default_rng(0).integers(0, 256, (300, 300), np.uint8)
-    assert soundness(reconstruct(Sketch(noise, face=(50, 50, 250, 250)))).flipped_faces == 0
+    assert soundness(clay(Sketch(noise, face=(50, 50, 250, 250)))).flipped_faces == 0
 
 
 def house():
@@ -140,12 +138,12 @@ def house():
 )
 def test_pages_with_no_face_are_refused(page):
     with pytest.raises(NoFaceError):
-        reconstruct(page)
+        clay(page)
 
 
 def depth_at(head, places):
     """The deepest displacement, in mm, of the skin that lies under each place of a front view."""
-    baked = texels(head.model).bake(np.c_[on_page(head, head.vertices), head.vertices[:, 2]])
+    baked = texels(head.model).bake(np.c_[on_page(head, head.vertices), head.vertices[:, 2]], 512)
     front = baked[..., 2] > head.landmarks[0, 2]
     return np.array(
         [-1000 * head.displacement[front & (np.linalg.norm(baked[..., :2] - p, axis=2) < 4)].min() for p in places]
@@ -155,7 +153,7 @@ def depth_at(head, places):
 def test_wrinkles_are_carved_where_they_were_drawn(heads):
     assert depth_at(heads["old_man"], [(166, 152), (170, 132), (149, 304), (251, 304), (200, 361)]).min() > 0.25
     assert depth_at(heads["old_man"], [(128, 270), (272, 270), (200, 250)]).max() < 0.1
-    assert reconstruct(example("old_man"), Options(detail=0)).displacement is None
+    assert clay(example("old_man"), Options(detail=0)).displacement is None
 
 
 def test_hair_hatching_and_glasses_are_not_carved():
@@ -168,7 +166,7 @@ def test_hair_hatching_and_glasses_are_not_carved():
     for x in range(150, 260, 9):
         cv2.line(drawing, (200 + (x - 200) // 3, 90), (x, 172), 0, 2, cv2.LINE_AA)
     places = [(153, 262), (247, 262), (281, 240), (144, 286), (177, 165), (222, 165)]
-    assert depth_at(reconstruct(drawing), places).max() < 0.2
+    assert depth_at(clay(drawing), places).max() < 0.2
 
 
 def test_gctd_darkens_faint_lines_but_not_grain():

@@ -2,17 +2,23 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from array_api_compat import array_namespace, device
 
 # A NumPy array or, in code written against the array API, a Torch tensor.
 Array: TypeAlias = Any
 
-__all__ = ["Array", "array_namespace", "constant", "identity", "indices"]
+__all__ = ["Array", "array_namespace", "constant", "floats", "identity", "indices"]
 
 
 def constant(values: Any, like: Array) -> Array:
     """`values` with the library, type and device of `like`."""
     return array_namespace(like).asarray(values, dtype=like.dtype, device=device(like))
+
+
+def floats(values: Any) -> Array:
+    """A NumPy array in single precision. A list would make the large arrays that it meets double."""
+    return np.asarray(values, np.float32)
 
 
 def identity(size: int, like: Array) -> Array:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sketchhead.aside import aside
 from sketchhead.detail.displacement import read_displacement
 from sketchhead.errors import NoFaceError, TooLargeError, UnreadableError
 from sketchhead.fit.basis import ibug_landmarks
@@ -67,7 +68,7 @@ def head_model(options: Options) -> HeadModel:
 @one_blas_thread
 def build_head(views: list[View], options: Options, look: Look | None) -> Head:
     model = head_model(options)
-    reference = None if look is None or look.reference is None else read_reference(model, look.reference)
+    reference = None if look is None or look.reference is None else aside(read_reference, model, look.reference)
     views = [tame(view, options.faithfulness) for view in views]
     fit = fit_head(model, views, options)
     neutral, shape_keys = make_sound(model, fit.neutral)

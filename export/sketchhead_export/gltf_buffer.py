@@ -61,7 +61,7 @@ class Buffer:
         }  # fmt: skip
         text = json.dumps(common | document, separators=(",", ":")).encode()
         text += b" " * (-len(text) % 4)
-        chunks = [
+        chunks: list[Any] = [
             struct.pack("<I4s", len(text), b"JSON"),
             text,
             struct.pack("<I4s", len(self.content), b"BIN"),

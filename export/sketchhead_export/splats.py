@@ -50,9 +50,9 @@ def encode_splat_ply(splats: Splats) -> bytes:
         names += [f"{name}_{number}" for number in range(count)] or [name]
     opacities = np.clip(splats.opacities, 1e-4, 1 - 1e-4)
     rows = np.zeros((len(splats), len(names)), "<f4")
-    rows[:, :3], rows[:, 6:9] = splats.positions * np.float32([1, -1, -1]), splats.harmonics
+    rows[:, :3], rows[:, 6:9] = splats.positions * np.array([1, -1, -1], np.float32), splats.harmonics
     rows[:, -8], rows[:, -7:-4] = np.log(opacities / (1 - opacities)), np.log(splats.sigmas)
-    rows[:, -4:] = splats.wxyz[:, [1, 0, 3, 2]] * np.float32([-1, 1, -1, 1])
+    rows[:, -4:] = splats.wxyz[:, [1, 0, 3, 2]] * np.array([-1, 1, -1, 1], np.float32)
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(splats)}"]
     return "\n".join([*header, *(f"property float {name}" for name in names), "end_header\n"]).encode() + rows.tobytes()
 

@@ -5,8 +5,21 @@ import numpy as np
 import pytest
 
 from conftest import (
-    EXAMPLES, EXPECTED, PACKAGE, add_strokes, census, companion, coordinates, draw, evaluated_points, example_head, generate,
-    in_world, needs_splats, page_to_front, picture,
+    EXAMPLES,
+    EXPECTED,
+    PACKAGE,
+    add_strokes,
+    census,
+    companion,
+    coordinates,
+    draw,
+    evaluated_points,
+    example_head,
+    generate,
+    in_world,
+    needs_splats,
+    page_to_front,
+    picture,
 )  # fmt: skip
 
 CHEEK = slice(52, 58), slice(34, 39)  # of a picture that is 96 pixels across
@@ -116,7 +129,7 @@ def test_splats_follow_keys_bones_and_sculpting(settings):
     assert (evaluated_points(cloud) - at_rest)[:, 2].min() < -0.012
     head.data.shape_keys.key_blocks["jawOpen"].value = 0
     for key in head.data.shape_keys.key_blocks:
-        key.points.foreach_set("co", (coordinates(key.points) + (0.01, 0, 0)).astype(np.float32).ravel())
+        key.points.foreach_set("co", (coordinates(key.points) + np.array([0.01, 0, 0])).astype(np.float32).ravel())
     head.data.update()
     np.testing.assert_allclose(np.median(evaluated_points(cloud) - at_rest, axis=0), (0.01, 0, 0), atol=1e-5)
     head.parent.pose.bones["root"].location.x = 0.1

@@ -30,7 +30,7 @@ class Job:
     report: bool = False
     sheet: bool = False
     every_head: bool = False
-    corrections: Sketch = Sketch("")
+    corrections: Sketch = field(default_factory=lambda: Sketch(""))
     views: tuple[Picture, ...] = ()
 
     def _report(self, target: Path, **content: Any) -> dict[Path, bytes]:

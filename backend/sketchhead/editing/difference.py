@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 
 INK = 0.6  # of the paper's brightness
 SAME_PLACE = 1.5  # pixels; saving as JPEG, or redrawing a stroke in Blender, moves ink by less
@@ -43,7 +43,7 @@ def middle_pixels(strokes: Array) -> Array:
     y, x = np.indices(patch.shape, np.float32)
     # Each pixel moves to the middle of the ink round it.
     sums = cv2.GaussianBlur(cv2.merge([patch * x, patch * y, patch]), (7, 7), 2)[rows - top, columns - left]
-    return sums[:, :2] / sums[:, 2:] + np.float32([left, top])
+    return sums[:, :2] / sums[:, 2:] + floats([left, top])
 
 
 @dataclass(frozen=True)

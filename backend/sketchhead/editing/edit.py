@@ -38,7 +38,9 @@ def face_height(head: Head) -> float:
 
 
 def _freedom(changed: Array, margin: float) -> Array:
-    """1 in what `changed` encloses. It reaches 0 short of `margin`, since a moved vertex turns the normals beside it."""
+    """1 in what `changed` encloses. It reaches 0 short of `margin`, since a moved vertex turns the normals
+    beside it.
+    """
     return smoothstep(0.85 * margin, 0.1 * margin, distance_to(with_inside(changed, margin))).astype(np.float32)
 
 
@@ -117,14 +119,16 @@ def edit(
     mirror: bool = False,
     reference: Picture | None = None,
 ) -> Head:
-    """`head`, changed as `drawing` was since it was rendered in lines with `camera`. If nothing changes, it is `head` itself.
+    """`head`, changed as `drawing` was since it was rendered in lines with `camera`. If nothing changes, it
+    is `head` itself.
 
     With a `reference` photograph, what the new strokes enclose takes its look.
     """
     grey = Page.of(drawing).grey
     if grey.shape != (camera.height, camera.width):
         raise UnreadableError(
-            f"The drawing is {grey.shape[1]} x {grey.shape[0]} pixels, but this view is {camera.width} x {camera.height}. "
+            f"The drawing is {grey.shape[1]} x {grey.shape[0]} pixels, "
+            f"but this view is {camera.width} x {camera.height}. "
             "Draw on the rendered lines without resizing them, or give the size that they were rendered at."
         )
     lines = lines_of(head, camera)

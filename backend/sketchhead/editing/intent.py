@@ -49,7 +49,7 @@ class _Picture:
             vertex_zones(head.model)[solid_triangles(head.model)[:, 0]][lines.raster.triangle]
             & (lines.raster.triangle >= 0)[..., None]
         )
-        masks = (
+        on_head, scalp, jaw, hair, beard = (
             cv2.resize(m.astype(np.float32), size) > 0.5
             for m in (lines.raster.triangle >= 0, *zones.transpose(2, 0, 1), lines.hair, lines.beard)
         )
@@ -59,7 +59,9 @@ class _Picture:
             "hair": (kinds.HAIR,),
             "beard": (kinds.BEARD,),
         }
-        return cls(*masks, {name: lines.drawn(kinds=own) < 150 for name, own in drawn.items()})
+        return cls(
+            on_head, scalp, jaw, hair, beard, {name: lines.drawn(kinds=own) < 150 for name, own in drawn.items()}
+        )
 
 
 def _grown(mask: Array, pixels: int) -> Array:
@@ -78,7 +80,9 @@ def _hulls(strokes: Array, gap: int) -> Array:
 
 
 def _cells(strokes: Array, ink: Array, kept: Array, zone: Array) -> tuple[Array, Array]:
-    """Numbers for the spaces between lines in and just round `zone`, which also cover the lines; and which are closed in."""
+    """Numbers for the spaces between lines in and just round `zone`, which also cover the lines; and which
+    are closed in.
+    """
     # Where a stroke crosses old lines it looks unchanged, and it may stop a little short of them.
     apart = distance_to(strokes)
     walls = kept | (ink & (apart < GAP)) | (apart + distance_to(kept) < GAP)
@@ -146,7 +150,9 @@ def _hatching(strokes: Array, scale: float) -> Array:
 
 
 def _drawn_over(strokes: Array, old: _Picture, scale: float) -> Array:
-    """The lines that `strokes` replace without their being erased: each stroke leaves one, stays close, and rejoins it."""
+    """The lines that `strokes` replace without their being erased: each stroke leaves one, stays close, and
+    rejoins it.
+    """
     count, labels = cv2.connectedComponents(_grown(strokes, 2).astype(np.uint8))
     apart, replaced = distance_to(old.lines["skin"]), np.zeros_like(strokes)
     for own in (strokes & (labels == number) for number in range(1, min(count, MOST_STROKES))):
@@ -186,8 +192,9 @@ def read_intent(head: Head, lines: Lines, difference: Difference, kind: str, sca
         if fresh.any():
             hairy = _share(labels, _grown(old.scalp | (old.hair & ~_grown(old.lines["skin"], 6)), 4)) > 0.03
             lone = _share(labels, _grown(kept, 3)) == 0
-            bearded = ~hairy & (_share(labels, _grown(old.jaw | old.beard, 4)) > 0.03) & ((kind == "hair") | (_share(labels, _grown(old.beard, 4)) > 0.03)
-                       | lone & (np.bincount(labels.ravel()) > (0.012 * scale) ** 2))  # fmt: skip
+            on_jaw, by_beard = (_share(labels, _grown(mask, 4)) > 0.03 for mask in (old.jaw, old.beard))
+            a_patch = lone & (np.bincount(labels.ravel()) > (0.012 * scale) ** 2)
+            bearded = ~hairy & (by_beard | on_jaw & (a_patch | (kind == "hair")))
             large = np.bincount(labels.ravel()) > (0.008 * scale) ** 2
             grown = (fresh & may_grow & large & (hairy | bearded))[labels]
             hair, beard = (

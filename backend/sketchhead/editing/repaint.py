@@ -26,7 +26,7 @@ from sketchhead.options import Look
 from sketchhead.render.camera import Camera
 
 GROOVE, MOLE = 0.0011, 0.0007  # metres deep; a mole is outlined by a groove too, so that it can be erased
-LINE_MARK, MOLE_MARK = 0.5, 1.7
+LINE_MARK, MOLE_MARK = 1.1, 1.7
 LARGEST_MOLE = 0.007  # metres across
 
 
@@ -77,7 +77,9 @@ def repaint(
     reference: Reference | None,
     mirror: bool,
 ) -> Head:
-    """`strokes` become marks. What is `wiped` becomes plain skin, or takes the `reference`'s look. Both are pictures."""
+    """`strokes` become marks. What is `wiped` becomes plain skin, or takes the `reference`'s look. Both are
+    pictures.
+    """
     model, scale = head.model, shot.scale * shot.frame.size / SIZE
     places = texels(model).bake(camera.project(head.vertices)[:, :2], MAP_SIZE)
     pictures = np.dstack([_marks(strokes, scale), blurred(wiped.astype(np.float32), 0.002 * scale if reference else 1)])
@@ -121,7 +123,9 @@ def repaint(
         # Marks are sharper than the generator's maps.
         detail = -0.35 * (resized(marks, FINE)[box] - resized(small_marks, FINE)[box])[..., None] * PIGMENT
         if share.any() and head.skin.pores.any():
-            grain = fine_grain(model, sure_of(trust) * bool(reference), reference and reference.scan, Look())[0]
+            grain = fine_grain(model, sure_of(trust) * bool(reference), reference.scan if reference else None, Look())[
+                0
+            ]
             detail += resized(share, FINE)[box][..., None] * (
                 grain[box][..., None] * PIGMENT - logs + resized(small, FINE)[box]
             )

@@ -1,20 +1,21 @@
 """Cut, push aside and add hair, and leave every strand as it is outside the edit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.editing.difference import distance_to, without_specks
 from sketchhead.geometry import lengths, smoothstep, turns, unit
 from sketchhead.hair.beard import grow_beard
 from sketchhead.hair.drawing import HairDrawing
 from sketchhead.hair.groom import Groom, finished, lit
-from sketchhead.hair.paths import share_before
+from sketchhead.hair.paths import at, share_before
 from sketchhead.hair.roots import vertex_zones
 from sketchhead.hair.scalp import grow_scalp_hair
-from sketchhead.hair.strands import Strands
+from sketchhead.hair.strands import Grown, Strands
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.head import Head
 from sketchhead.head.texels import sample
@@ -28,7 +29,7 @@ from sketchhead.sketch.page import Page
 SMALLEST_CHANGE = 25  # pixels of area
 STRETCH = 0.022  # metres
 OVERSHOOT = 1.15  # stretched hair is thinner at its edge
-USUAL_COLOUR = np.float32([0.05, 0.03, 0.02])
+USUAL_COLOUR = floats([0.05, 0.03, 0.02])
 MOST_STRANDS = 40_000
 
 
@@ -44,6 +45,10 @@ def _with_some(head: Head, strands: Strands, chosen: Array, points: Array) -> St
     return replace(strands, offsets=offsets)
 
 
+def _slope(picture: Array) -> Array:
+    return cv2.merge([cv2.Sobel(picture, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1))])
+
+
 def _trimmed(points: Array, first: Array, last: Array) -> Array:
     """Points before the share `first` of each strand gather at that place, and those after `last` at that one."""
     count = points.shape[1]
@@ -52,9 +57,7 @@ def _trimmed(points: Array, first: Array, last: Array) -> Array:
         .clip(0, count - 1)
         .astype(np.float32)
     )
-    before = np.minimum(position.astype(int), count - 2)
-    start, end = (np.take_along_axis(points, index[..., None], 1) for index in (before, before + 1))
-    return start + (end - start) * (position - before)[..., None]
+    return at(points, np.arange(len(points))[:, None], position)
 
 
 def carried(old: Head, new: Head, camera: Camera, freedom: Array, mirror: bool) -> Head:
@@ -76,7 +79,7 @@ def carried(old: Head, new: Head, camera: Camera, freedom: Array, mirror: bool) 
     own = strands[moved]
     before = own.points(old.neutral, old.vertices)
     share = np.max(
-        [sample(freedom, camera.project(before * np.float32([x, 1, 1]))[..., :2]) for x in (1, -1)[: 1 + mirror]],
+        [sample(freedom, camera.project(before * floats([x, 1, 1]))[..., :2]) for x in (1, -1)[: 1 + mirror]],
         axis=0,
     )
     points = before + smoothstep(0, 0.3, share)[..., None] * own.roots.on(new.vertices - old.vertices)[:, None]
@@ -109,7 +112,7 @@ def _cut(head: Head, strands: Strands, change: _Change, flip: Array) -> Strands:
         return strands
     places, points = places[touched], points[touched]
     seen = in_front(places, change.lines.raster)
-    blocked = np.where(
+    blocked: Array = np.where(
         seen,
         sample(blurred(gone, 2), places[..., :2]),
         sample(change.behind_the_head().astype(np.float32), places[..., :2]),
@@ -127,7 +130,7 @@ def _cut(head: Head, strands: Strands, change: _Change, flip: Array) -> Strands:
 
     places = camera.project(points * flip)
     depth = blurred(distance_to(gone == 0), 1.5)
-    slope = np.dstack(np.gradient(blurred(distance_to(change.wanted), 2))[::-1])
+    slope = _slope(blurred(distance_to(change.wanted), 2))
     push = (
         -sample(slope, places[..., :2])
         * (sample(distance_to(change.wanted) * (depth > 0.3), places[..., :2]) * in_front(places, change.lines.raster))[
@@ -157,7 +160,7 @@ def _stretched(
 ) -> Strands:
     """`strands`, bent so that their outline moves from that of `old` to that of `new`."""
     before, after = (blurred(distance_to(~mask) - distance_to(mask), 2) for mask in (old, new))
-    inwards = np.dstack(np.gradient(blurred(np.minimum(before, after), 4))[::-1])
+    inwards = _slope(blurred(np.minimum(before, after), 4))
     field = unit(inwards) * ((before - after) * freedom)[..., None]
     points = strands.points(head.neutral, head.vertices)
     places = camera.project(points * flip)
@@ -210,7 +213,7 @@ def _fitted_in(head: Head, strands: Strands, change: _Change, whole: bool) -> St
 
 def _mirror_image(head: Head, strands: Strands) -> Strands:
     roots = Anchors(head.model.twins[strands.roots.corners], strands.roots.weights)
-    return replace(strands, roots=roots, offsets=strands.offsets * np.float32([-1, 1, 1]))
+    return replace(strands, roots=roots, offsets=strands.offsets * floats([-1, 1, 1]))
 
 
 def _colour(groom: Groom) -> Array:
@@ -228,6 +231,24 @@ def _curl(strands: Strands | None) -> float:
     return float(smoothstep(0.25, 0.7, turning))
 
 
+def _grown(
+    head: Head, shot: Shot, kind: str, change: _Change, strands: dict[str, Strands]
+) -> Mapping[str, Grown | None]:
+    wanted, added = (
+        Page(255 * mask.astype(np.uint8)).crop(shot.frame.page_from_crop(shots.SIZE), shots.SIZE, shots.SIZE) / 255
+        for mask in (change.wanted, change.added)
+    )
+    blank, seed, scalp = np.zeros_like(wanted), sum(map(len, strands.values())), strands.get("scalp")
+    if kind != "hair":
+        return grow_beard(
+            head.model, head.vertices, HairDrawing(shot, blank, added, blank, np.maximum(shot.ink, 0.3), 0), seed
+        )
+    # Hair that is lengthened on both sides is lengthened behind the neck too.
+    needed = cv2.dilate(added, np.ones((7, 7 if added.sum() < 1500 else shots.SIZE), np.uint8)) if scalp else None
+    drawing = HairDrawing(shot, wanted, blank, blank, shot.ink, _curl(scalp))
+    return {"scalp": grow_scalp_hair(head.model, head.vertices, [drawing], seed, needed)}
+
+
 def restyle(
     head: Head, lines: Lines, shot: Shot, kind: str, old: Array, wanted: Array, freedom: Array, mirror: bool
 ) -> Head:
@@ -241,39 +262,16 @@ def restyle(
     change = _Change(lines, wanted, changed & ~slight & wanted, changed & ~slight & old, freedom)
     for name in (name for name in names if name in strands and slight.any()):
         for x in (1, -1)[: 1 + mirror]:
-            strands[name] = _stretched(
-                head, strands[name], lines.camera, old, old ^ slight, freedom, np.float32([x, 1, 1])
-            )
+            strands[name] = _stretched(head, strands[name], lines.camera, old, old ^ slight, freedom, floats([x, 1, 1]))
     for name in (name for name in names if name in strands and change.removed.any()):
         for x in (1, -1)[: 1 + mirror]:
-            strands[name] = _cut(head, strands[name], change, np.float32([x, 1, 1]))
+            strands[name] = _cut(head, strands[name], change, floats([x, 1, 1]))
         if not wanted.any():
             del strands[name]
 
     fresh = {}
     if change.added.any():
-        mask = (
-            Page((255 * (wanted if kind == "hair" else change.added)).astype(np.uint8)).crop(
-                shot.frame.page_from_crop(shots.SIZE), shots.SIZE, shots.SIZE
-            )
-            / 255
-        )
-        blank, seed = np.zeros_like(mask), sum(map(len, strands.values()))
-        if kind == "hair":
-            grown = {
-                "scalp": grow_scalp_hair(
-                    model,
-                    head.vertices,
-                    [HairDrawing(shot, mask, blank, blank, shot.ink, _curl(strands.get("scalp")))],
-                    seed,
-                )
-            }
-        else:
-            grown = dict(
-                grow_beard(
-                    model, head.vertices, HairDrawing(shot, blank, mask, blank, np.maximum(shot.ink, 0.3), 0), seed
-                )
-            )
+        grown = _grown(head, shot, kind, change, strands)
         for name, own in ((name, own) for name, own in grown.items() if own):
             made = finished(model, name, own, head.vertices, head.neutral, _colour(head.groom), 0)
             # A bald head gets hair all round.

@@ -10,6 +10,7 @@ from sketchhead.head.texels import SIZE, in_texels, sample
 from sketchhead.look.maps import blurred
 from sketchhead.render.camera import Camera
 from sketchhead.render.gaussians import contributions
+from sketchhead.rotation import from_wxyz
 from sketchhead.splat.layout import layout
 from sketchhead.splat.surface import surface_shapes
 from sketchhead_export import Splats
@@ -26,15 +27,14 @@ def uv_mask(head: Head, camera: Camera, changed: Array) -> Array:
         head.model, head.neutral, head.vertices, vertex_normals(head.vertices, head.model.quads)
     )
     near = np.flatnonzero(
-        sample(cv2.dilate(pixels.astype(np.float32), None, iterations=2), camera.project(positions)[:, :2])
+        sample(cv2.dilate(pixels.astype(np.float32), None, iterations=2), camera.project(positions[None])[0, :, :2])
     )
     # Drawn small, every splat would be widened to hide those behind it, so they are thinned to match.
     near = near[::3]
-    splats = Splats(
-        positions[near], wxyz[near], sigmas[near] * 1.5, positions[near], np.full(len(near), 0.6, np.float32)
-    )
+    splats = Splats(positions[near], wxyz[near], sigmas[near] * 1.5, positions[near], np.ones(len(near), np.float32))
     _, splat, weight = contributions(splats, camera, pixels)
-    weights = np.bincount(splat, weight, len(near))
+    facing = np.einsum("ni,ni->n", from_wxyz(splats.wxyz)[:, :, 2], camera.towards(splats.positions)) > 0
+    weights = np.bincount(splat, weight, len(near)) * facing
 
     x, y = np.clip(np.rint(in_texels(plan.uv[near], SIZE)), 0, SIZE - 1).astype(int).T
     sums = (

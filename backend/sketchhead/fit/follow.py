@@ -130,7 +130,7 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
     owner = np.repeat(np.arange(len(pulls)), [len(pull.sigma) for pull in pulls])
     for n, (pull, camera) in enumerate(zip(pulls, fit.cameras, strict=True)):
         by_camera[owner == n, n] = np.einsum("ni,nik->nk", pull.directions, camera.derivatives(pull.anchors.on(drawn)))
-    by_mode = (ways[:, None] @ anchors.on(_modes(model)).reshape(len(ways), 3, -1))[:, 0]
+    by_mode = (ways[:, None].astype(np.float32) @ anchors.on(_modes(model)).reshape(len(ways), 3, -1))[:, 0]
     used = np.flatnonzero(freedom.expression)
     keys = anchors.on(model.flame.expression[used]) * key_scales(model, fit.neutral)[used]
     by_key = (keys * ways).sum(2).T

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.geometry import smoothstep, unit, vertex_normals
 from sketchhead.hair.drawing import HairDrawing
 from sketchhead.hair.paths import nearest, share_before, wander
@@ -18,8 +18,8 @@ FALLS = np.arange(0, 0.16, 0.003, dtype=np.float32)
 
 def _seen_value(drawing: HairDrawing, picture: Array, places: Array, normals: Array) -> tuple[Array, Array]:
     """`picture` at `places`, or at their mirror images where those face the viewer better."""
-    both = np.array([places, places * np.float32([-1, 1, 1])])
-    facing = np.array([normals, normals * np.float32([-1, 1, 1])]) @ drawing.shot.towards_viewer
+    both = np.array([places, places * floats([-1, 1, 1])])
+    facing = np.array([normals, normals * floats([-1, 1, 1])]) @ drawing.shot.towards_viewer
     mirrored = (facing[1] > facing[0] + 0.15) & (facing[0] < 0.45)
     seen = np.where(mirrored[:, None], both[1], both[0])
     return drawing.at(picture, seen), seen
@@ -34,7 +34,7 @@ def grow_beard(model: HeadModel, vertices: Array, drawing: HairDrawing, seed: in
     normals = unit(candidates.anchors.on(vertex_normals(vertices, model.outer_quads)))
     # Skin under the jaw is hidden, and grows what the jaw's edge does.
     chance, seen = _seen_value(
-        drawing, drawing.beard, places + np.float32([0, 0.004, 0]) * (normals[:, 1:2] < -0.5), normals
+        drawing, drawing.beard, places + floats([0, 0.004, 0]) * (normals[:, 1:2] < -0.5), normals
     )
     chosen = np.flatnonzero(
         chance * smoothstep(-0.004, 0.008, candidates.depth) > random.uniform(0.25, 0.8, len(places))
@@ -48,9 +48,7 @@ def grow_beard(model: HeadModel, vertices: Array, drawing: HairDrawing, seed: in
         (places[:, 1] > lip[1] - 0.002) & (np.abs(places[:, 0]) < corner[0] + 0.004) & (places[:, 2] > corner[2] - 0.01)
     )
 
-    fall = FALLS[-1] * share_before(
-        1 - drawing.at(drawing.beard, seen[:, None] - FALLS[:, None] * np.float32([0, 1, 0]))
-    )
+    fall = FALLS[-1] * share_before(1 - drawing.at(drawing.beard, seen[:, None] - FALLS[:, None] * floats([0, 1, 0])))
     overhang = np.maximum(points[landmarks.CHIN, 1] - (seen[:, 1] - fall), 0)
     fullness = smoothstep(
         0.1, 0.4, float(drawing.at(drawing.ink, seen).mean()) + 25 * float(np.percentile(overhang, 90))
@@ -59,9 +57,9 @@ def grow_beard(model: HeadModel, vertices: Array, drawing: HairDrawing, seed: in
     spans = np.maximum(spans, np.minimum(fall, 1.7 * overhang)) * random.uniform(0.65, 1.1, count)
     spans = np.where(on_lip, np.minimum(spans, places[:, 1] - lip[1] + 0.002).clip(STUBBLE), spans).astype(np.float32)
 
-    way = np.float32([0, -1, 0.12]) + np.float32([1, 0, 0]) * (
-        places[:, :1] * np.where(on_lip, 28, -3)[:, None]
-    ).astype(np.float32)
+    way = floats([0, -1, 0.12]) + floats([1, 0, 0]) * (places[:, :1] * np.where(on_lip, 28, -3)[:, None]).astype(
+        np.float32
+    )
     way = unit(way - normals * np.minimum((way * normals).sum(1, keepdims=True), 0))
     along = np.linspace(0, 1, POINTS, dtype=np.float32)[:, None]
     lift = np.minimum(0.4 * spans, 0.003 + 0.12 * spans) * random.uniform(0.3, 1, count).astype(np.float32)

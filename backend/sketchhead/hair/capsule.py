@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.head import landmarks
 from sketchhead.head.model import HeadModel
 from sketchhead.head.texels import sample
@@ -18,7 +18,7 @@ ROWS, COLUMNS = 72, 96
 EQUATOR, LOWEST = np.float32(np.pi / 2), 4.3
 DESCENTS = ((np.arange(ROWS, dtype=np.float32) + 0.5) * LOWEST / ROWS)[:, None]
 BEARINGS = ((np.arange(COLUMNS, dtype=np.float32) + 0.5) * 2 / COLUMNS - 1) * np.float32(np.pi)
-UP = np.float32([0, 1, 0])
+UP = floats([0, 1, 0])
 
 
 def outward(bearing: Array, descent: Array) -> Array:
@@ -63,7 +63,7 @@ class Capsule:
         brow = points[landmarks.BROWS, 1].mean()
         skull = vertices[(vertices[:, 1] > brow) & ~model.regions["ears"]]
         low, high = skull.min(0), skull.max(0)
-        centre = np.float32([(low[0] + high[0]) / 2, brow - 0.005, (low[2] + high[2]) / 2 - 0.005])
+        centre = floats([(low[0] + high[0]) / 2, brow - 0.005, (low[2] + high[2]) / 2 - 0.005])
         return cls(centre, float((high - centre).mean()))
 
     def angles(self, places: Array) -> tuple[Array, Array]:

@@ -1,9 +1,11 @@
 """Hair for game engines: a ribbon along some of the strands, with a picture of the others on it."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.geometry import lengths, turns, unit
 from sketchhead.hair.capsule import Capsule
 from sketchhead.hair.groom import kind_of
@@ -15,11 +17,12 @@ from sketchhead_export import Material, Mesh, Rig, Texture, to_srgb
 
 # For each kind: strands to a card, the card's width in metres, the points along it, and hairs in its picture.
 CARDS = {
-    "scalp": (8, 0.017, 9, 64), "beard": (12, 0.008, 3, 22), "moustache": (12, 0.007, 3, 22),
-    "brow": (7, 0.0022, 3, 7), "lashes": (6, 0.0028, 3, 6),
+    "scalp": (6, 0.015, 9, 30), "beard": (5, 0.006, 3, 8), "moustache": (5, 0.005, 3, 8),
+    "brow": (3, 0.0016, 3, 3), "lashes": (4, 0.0022, 3, 4),
 }  # fmt: skip
 SHADES = 0.3, 0.55, 0.85  # a column of the atlas for hair that is deep, midway and outermost
-COLUMN, HEIGHT = 96, 512  # texels
+COLUMN, HEIGHT, COLUMNS = 128, 512, 8  # texels, texels, and columns in the atlas
+STUBBLE = 0.004  # metres of beard that are left to the colour map
 
 
 def _column(strands: Strands, hairs: int, shade: float) -> Array:
@@ -30,10 +33,10 @@ def _column(strands: Strands, hairs: int, shade: float) -> Array:
     picture[:] = *(255 * colours.mean(0)), 0
     across, along = random.permutation(np.linspace(-1, 1, hairs))[:, None], np.linspace(0, 1, 12)
     x = COLUMN * (0.5 + 0.42 * across * (1 - 0.3 * along**2) + 0.012 * wander(random, hairs, 12, 3)[..., 0])
-    start, end = random.uniform(0, 0.05, (hairs, 1)), random.uniform(0.7, 1, (hairs, 1)) - 0.15 * across**2
+    start, end = random.uniform(0, 0.14, (hairs, 1)), random.uniform(0.6, 1, (hairs, 1)) - 0.15 * across**2
     lines = np.stack([x, HEIGHT * (start + (end - start) * along)], axis=2).astype(np.int32)
     for line, colour in zip(lines, colours, strict=True):
-        width = max(2, round(0.4 * COLUMN / hairs))
+        width = max(2, round(0.22 * COLUMN / hairs))
         for part, thickness in ((line[:9], width), (line[8:], max(1, width // 2))):
             cv2.polylines(picture, [part], False, (*(255 * colour).tolist(), 255), thickness, cv2.LINE_AA)
     return picture
@@ -45,7 +48,7 @@ def _ribbons(head: Head, name: str, cards: Strands, capsule: Capsule) -> tuple[A
     step = (cards.offsets.shape[1] - 1) // (count - 1)
     offsets, points = cards.offsets[:, ::step], cards.points(head.neutral)[:, ::step]
     # Lashes stand out from the face, so their cards lie level.
-    out = np.broadcast_to(np.float32([0, 1, 0.3]), points.shape) if kind_of(name) == "lashes" else capsule.arms(points)
+    out = np.broadcast_to(floats([0, 1, 0.3]), points.shape) if kind_of(name) == "lashes" else capsule.arms(points)
     heading = np.gradient(offsets, axis=1) + 1e-3 * (offsets[:, -1:] - offsets[:, :1])
     side = unit(np.cross(heading, out))
     half = np.minimum(width, 0.003 + lengths(np.diff(offsets, axis=1)).sum(1))[:, None, None] / 2
@@ -55,13 +58,18 @@ def _ribbons(head: Head, name: str, cards: Strands, capsule: Capsule) -> tuple[A
 def hair_cards(head: Head, vertices: Array) -> tuple[Mesh, Rig]:
     """On the head posed as `vertices`. The rig's morphs are from the neutral head."""
     assert head.groom
-    capsule, columns, parts = Capsule.of(head.model, head.neutral), dict[tuple[str, float], Array](), []
+    capsule, columns, parts = Capsule.of(head.model, head.neutral), dict[tuple[str, float], Array](), list[Any]()
     poses = np.concatenate([[head.neutral, vertices], head.neutral + head.shape_keys], dtype=np.float32)
     for name, strands in head.groom.strands.items():
+        kind = kind_of(name)
+        if kind in ("beard", "moustache"):
+            strands = strands[lengths(strands.offsets[:, -1]) > STUBBLE]
         if not len(strands):
             continue
-        kind = kind_of(name)
-        cards = strands[: -(-len(strands) // CARDS[kind][0])]
+        # The first strands are the guides, and those that edits add come last.
+        count = -(-len(strands) // CARDS[kind][0])
+        added = count + np.flatnonzero(lengths(strands.offsets[count:, 0]) > 0.003)[:: CARDS[kind][0]]
+        cards = strands[np.r_[:count, added]] if kind == "scalp" else strands[:: CARDS[kind][0]]
         shades = SHADES if kind == "scalp" else SHADES[-1:]
         for shade in shades:
             if (kind, shade) not in columns:
@@ -89,11 +97,9 @@ def hair_cards(head: Head, vertices: Array) -> tuple[Mesh, Rig]:
         )
     posed, normals, uv, weights, quads = map(np.concatenate, zip(*parts, strict=True))
     quads = quads[:, ::-1]
-    atlas = Texture("hair", to_png(np.hstack(list(columns.values()))))
+    atlas = Texture("hair", to_png(np.hstack((list(columns.values()) * COLUMNS)[:COLUMNS])))
     material = Material("hair", (0.2, 0.15, 0.1), 0.55, colour_map=atlas, cut_out=True)
-    mesh = Mesh(
-        posed[:, 1], normals, quads, uv / (len(columns), 1), quads, np.zeros(len(quads), int), (material,), "Hair"
-    )
+    mesh = Mesh(posed[:, 1], normals, quads, uv / (COLUMNS, 1), quads, np.zeros(len(quads), int), (material,), "Hair")
     morphs = (posed[:, 2:] - posed[:, :1]).swapaxes(0, 1)
     morphs[np.abs(morphs) < 1e-6] = 0
     return mesh, Rig(tuple(map(str, head.model.expression_names)), morphs, None, head.expression, weights)

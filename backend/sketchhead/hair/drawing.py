@@ -19,6 +19,7 @@ from sketchhead.sketch.grain import stroke_tensor
 SMALLEST_PATCH, LEAST_INK = 0.0004, 0.012  # square metres, and the mean ink round hair that was really drawn
 
 LEAST_HAIR = 0.0012  # square metres, for hair that is on one side only
+SURE, DECIDED = 0.8, 0.2  # a chance, and the share of what may be hair that must reach it
 FRONTAL = 0.93  # the cosine of a turn
 
 
@@ -44,6 +45,9 @@ class HairDrawing:
         beardiness = blurred(chances[parts.BEARD], 4) / (blurred(all_hair, 4) + 0.05)
         beard = all_hair * low * np.maximum(smoothstep(0.3, 0.5, beardiness), muzzle * (beardiness > 0.1))
         hair = _drawn_patches(_completed(all_hair - beard, shot), head, shot, SMALLEST_PATCH)
+        # A bald head with lines on it leaves the parser in two minds, and half a head of hair is the worst guess.
+        on_offer = all_hair - beard
+        hair *= (on_offer > SURE).sum() > DECIDED * (on_offer > 1 - SURE).sum()
         hair *= hair.sum() > LEAST_HAIR * shot.scale**2 or _mirror_agreement(hair, shot) > 0.2
         beard = _drawn_patches(np.minimum(1.25 * beard, 1), head, shot, SMALLEST_PATCH / 3)
         beard *= _is_beard(beard, shot)
@@ -103,12 +107,15 @@ class HairDrawing:
 
     @cached_property
     def _depth(self) -> Array:
-        # The eyes and mouth are holes in the skin, through which the back of the head is not seen.
-        return cv2.morphologyEx(np.maximum(self.shot.raster.depth, -1e4), cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
+        # The eyes and mouth are holes in the skin, and short hair stands just clear of its outline.
+        depth = np.maximum(self.shot.raster.depth, -1e4)
+        return np.where(depth > -1e4, depth, cv2.dilate(depth, np.ones((7, 7), np.uint8)))
 
 
 def _drawn_patches(chance: Array, head: Array, shot: Shot, smallest: float) -> Array:
-    """`chance` without specks, patches that are apart from the head, or blank paper that the parser expected hair on."""
+    """`chance` without specks, patches that are apart from the head, or blank paper that the parser expected
+    hair on.
+    """
     count, labels = cv2.connectedComponents(cv2.dilate((chance > 0.5).astype(np.uint8), None, iterations=2))
     area, touching, ink = (
         np.bincount(labels.ravel(), values.ravel(), count) for values in (chance > 0.5, head, shot.ink)

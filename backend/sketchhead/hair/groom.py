@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.geometry import lengths, scatter_sum, smoothstep, turns, unit, vertex_normals
 from sketchhead.hair import beard, brows, scalp
 from sketchhead.hair.beard import grow_beard
@@ -32,7 +32,7 @@ KINDS = {
     "lashes": brows.POINTS,
 }
 WISP = 0.0001  # metres of radius
-GREY = np.float32([0.5, 0.48, 0.45])
+GREY = floats([0.5, 0.48, 0.45])
 # For the skin under each kind: the area that a root stands for, how dark it can get, and its softness in texels.
 UNDERCOATS = {"scalp": (SCALP_AREA, 0.96, 1.8), "beard": (BEARD_AREA, 0.6, 1.5), "moustache": (BEARD_AREA, 0.6, 1.0),
               "brow": (BROW_AREA, 0.4, 1.0)}  # fmt: skip
@@ -73,7 +73,7 @@ def finished(
     if kind in ("brow", "lashes"):
         # Brows are darker than fair hair, and natural under dyed hair.
         brightness = float(colour @ LUMA)
-        natural = brightness * np.float32([1.45, 0.88, 0.55])
+        natural = brightness * floats([1.45, 0.88, 0.55])
         colour = (
             (natural + 0.35 * (colour - natural))
             * min(1, (0.012 if kind == "lashes" else 0.03) / brightness) ** 0.6
@@ -152,6 +152,17 @@ def _texel_areas(model: HeadModel, softness: float) -> Array:
     return blurred(zones(model).areas, softness)[..., None] + 1e-8
 
 
+def root_texels(model: HeadModel, strands: Strands, size: int) -> tuple[Strands, Array]:
+    """The strands that start at the skin, which the extensions of an edit do not, and the x and y (2, N) of
+    their roots.
+    """
+    strands = strands[lengths(strands.offsets[:, 0]) < 0.003]
+    # A root takes its own triangle's side of the seam.
+    uv = strands.roots.on(np.abs(vertex_uv(model) - floats([0.5, 0])))
+    uv[:, 0] = 0.5 + uv[:, 0] * np.sign(strands.roots.on(model.flame.template)[:, 0])
+    return strands, np.clip(np.rint(in_texels(uv, size)), 0, size - 1).astype(int).T
+
+
 def undercoat(model: HeadModel, groom: Groom) -> Array:
     """(S, S, 4): the linear colour that roots give the skin, already multiplied by its share, and that share."""
     coat = np.zeros((SIZE, SIZE, 4), np.float32)
@@ -159,11 +170,7 @@ def undercoat(model: HeadModel, groom: Groom) -> Array:
         if kind_of(name) not in UNDERCOATS or not len(own):
             continue
         area, darkest, softness = UNDERCOATS[kind_of(name)]
-        own = own[lengths(own.offsets[:, 0]) < 0.003]  # not the extensions that edits add
-        # A root takes its own triangle's side of the seam.
-        uv = own.roots.on(np.abs(vertex_uv(model) - np.float32([0.5, 0])))
-        uv[:, 0] = 0.5 + uv[:, 0] * np.sign(own.roots.on(model.flame.template)[:, 0])
-        x, y = np.clip(np.rint(in_texels(uv, SIZE)), 0, SIZE - 1).astype(int).T
+        own, (x, y) = root_texels(model, own, SIZE)
         sums = scatter_sum(
             y * SIZE + x,
             np.c_[own.colours, np.ones(len(own))] * np.where(own.radii < WISP, 0.16, 1)[:, None] ** (name == "scalp"),

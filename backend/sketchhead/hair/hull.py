@@ -81,11 +81,11 @@ def _meridians(drawing: HairDrawing, capsule: Capsule, skin: Array, hanging: Arr
         bearing = (facing + side * np.pi / 2 + np.pi) % (2 * np.pi) - np.pi
         column = np.abs(BEARINGS - bearing).argmin()
         places = capsule.place(np.float32(bearing), DESCENTS, RAY)
-        outside = RAY > skin[:, column, None] - 0.014
+        outside = skin[:, column, None] - 0.014 < RAY
         hair, hidden = (outside & (drawing.at(picture, places) > 0.5) for picture in (drawing.hair, drawing.hidden))
         last = len(RAY) - 1 - hair[:, ::-1].argmax(1)
         present, thickness = hair.sum(1) >= 2, RAY[last] - hanging[:, column]
-        covered = ~present & ((hidden & (RAY < skin[:, column, None] + 0.008)).sum(1) > 6) & (DESCENTS[:, 0] < EQUATOR)
+        covered = ~present & ((hidden & (skin[:, column, None] + 0.008 > RAY)).sum(1) > 6) & (DESCENTS[:, 0] < EQUATOR)
         thickness = np.where(covered, UNDER_A_HAT, thickness)
         # Hair that runs off the page goes on a little.
         cut_off = present & hidden[np.arange(ROWS), np.minimum(last + 3, len(RAY) - 1)] & (DESCENTS[:, 0] < EQUATOR)
@@ -126,7 +126,7 @@ def _between(meridians: list[_Meridian]) -> tuple[Array, Array]:
     voices = standing[:, -1] * (0.3 + ends) ** 2
     loose = smoothstep(0.06, -0.06, DESCENTS - (voices * ends) @ nearness**0.7 / (voices @ nearness**0.7))
     loose = np.where(nearness.max(0) > 0.9, np.maximum(loose, present[nearness.argmax(0)].T), loose)
-    on_skull = present.any(0)[:, None] * smoothstep(
+    on_skull = present.max(0)[:, None] * smoothstep(
         0, 0.3, present[:, DESCENTS[:, 0] < EQUATOR].mean(1) @ nearness / nearness.sum(0)
     )
     return thick, np.where(DESCENTS < EQUATOR, on_skull, loose)

@@ -5,17 +5,20 @@ import numpy as np
 from sketchhead.arrays import Array
 
 
+def at(paths: Array, which: Array, position: Array) -> Array:
+    """The paths numbered `which`, at `position`s between the numbers of their points."""
+    points = paths.shape[1]
+    before = np.minimum(position.astype(np.int32), points - 2)
+    flat, index = paths.reshape(len(paths) * points, *paths.shape[2:]), before + points * which
+    first, part = flat.take(index, axis=0), (position - before).astype(np.float32)
+    return first + (flat.take(index + 1, axis=0) - first) * part.reshape(part.shape + (1,) * (paths.ndim - 2))
+
+
 def shortened(paths: Array, shares: Array, count: int | None = None) -> Array:
     """The first `shares` (N,) of each path, in `count` even steps of its numbering."""
     number, points = paths.shape[:2]
     position = np.linspace(0, points - 1, count or points, dtype=np.float32) * shares[:, None].astype(np.float32)
-    before = np.minimum(position.astype(np.int32), points - 2)
-    flat, index = (
-        paths.reshape(number * points, *paths.shape[2:]),
-        before + points * np.arange(number, dtype=np.int32)[:, None],
-    )
-    first, part = flat.take(index, axis=0), (position - before).astype(np.float32)
-    return first + (flat.take(index + 1, axis=0) - first) * part.reshape(part.shape + (1,) * (paths.ndim - 2))
+    return at(paths, np.arange(number, dtype=np.int32)[:, None], position)
 
 
 def share_before(blocked: Array) -> Array:

@@ -1,5 +1,7 @@
 """Grow the hair of the head: guides follow the flow through the hull, and strands gather round them in locks."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -12,11 +14,12 @@ from sketchhead.hair.hull import Hull, hull_of
 from sketchhead.hair.paths import nearest, share_before, shortened, wander
 from sketchhead.hair.roots import scalp_roots
 from sketchhead.hair.strands import Grown
+from sketchhead.head.anchors import Anchors
 from sketchhead.head.model import HeadModel
 
 POINTS, STRANDS_TO_A_LOCK = 25, 11
 RADIUS = 0.00016  # metres, of an outer strand
-TOTAL_LENGTH = 700.0  # metres; long hair needs fewer strands to hide the scalp
+TOTAL_LENGTH = 560.0  # metres; long hair needs fewer strands to hide the scalp
 WISP_AREA, WISP_RADIUS = 2.5e-6, 0.00005
 SHORTEST, UNDERGROWTH, LONGEST = 0.003, 0.022, 0.42
 
@@ -97,60 +100,95 @@ def _wisps(
     )
 
 
-def grow_scalp_hair(model: HeadModel, vertices: Array, drawings: list[HairDrawing], seed: int) -> Grown | None:
+def _blocked(hull: Hull, drawing: HairDrawing, places: Array, bare: Array) -> Array:
+    return np.maximum(bare - 0.1, drawing.rules_out(places, hull.capsule)) * (np.arange(places.shape[1]) > 0)
+
+
+@dataclass(frozen=True)
+class _Locks:
+    paths: Array  # (G, P, 3) on the unit capsule
+    places: Array  # (G, P, 3)
+    layers: Array  # (G,) from the inner surface to the outer
+    spans: Array  # (G,) metres
+    curl: float
+
+    @classmethod
+    def traced(
+        cls, hull: Hull, flow: Array, drawing: HairDrawing, roots: Array, curl: float, random: np.random.Generator
+    ) -> "_Locks":
+        angles, count = hull.capsule.angles(roots), len(roots)
+        spans = (grid.read(_lengths_allowed(hull, curl), *angles) * random.uniform(0.8, 1.1, count)).astype(np.float32)
+        # Long hair from low on the head lies under that from the top.
+        layers = (
+            random.random(count) ** 0.3 * (1 - 0.45 * smoothstep(0.07, 0.15, spans) * smoothstep(0.7, 2, angles[1]))
+        ).astype(np.float32)
+        paths = _trace(grid.on_unit_capsule(*angles), flow, spans / (hull.capsule.radius + 0.008), 36)
+        paths += wander(random, count, 37, 3) * np.minimum(0.5 * spans, 0.02)[:, None, None] * (1 + 2 * curl)
+        shares = np.minimum(
+            share_before(_blocked(hull, drawing, *_in_space(hull, paths, layers, spans, roots)[:2])) + 0.03, 1
+        )
+        paths, spans = shortened(paths, shares, POINTS), np.maximum(spans * shares, SHORTEST).astype(np.float32)
+        return cls(paths, _in_space(hull, paths, layers, spans, roots)[0], layers, spans, curl)
+
+
+def _strands(
+    hull: Hull,
+    drawing: HairDrawing,
+    locks: _Locks,
+    lock: Array,
+    anchors: Anchors,
+    roots: Array,
+    long: Array,
+    random: np.random.Generator,
+) -> Grown:
+    """A strand from each of `roots`, in the lock numbered `lock`. Those that are not `long` are undergrowth."""
+    count, spans, angles = len(lock), locks.spans[lock], hull.capsule.angles(roots)
+    along = np.linspace(0, 1, POINTS, dtype=np.float32)[:, None]
+    gathering = (random.uniform(0.1, 0.7, len(locks.spans)) + 0.2 * locks.curl)[lock, None, None].astype(
+        np.float32
+    ) * along**0.7
+    paths = locks.paths[lock] + (grid.on_unit_capsule(*angles) - locks.paths[lock, 0])[:, None] * (1 - gathering)
+    layers = np.maximum(locks.layers[lock] + random.normal(0, 0.06, count), 0.08).astype(np.float32)
+    places, bare, height = _in_space(hull, paths, layers, spans, roots)
+    stray = np.minimum(0.03 * spans, 0.0006 + 0.0008 * locks.curl) * np.where(random.random(count) < 0.03, 4, 1)
+    places += _curls(hull, locks.places, locks.spans, locks.curl, random)[lock]
+    places += wander(random, count, POINTS, 5) * stray[:, None, None].astype(np.float32)
+
+    ragged = random.normal(0, 0.1, (count, 1)).astype(np.float32)
+    shares = share_before(_blocked(hull, drawing, places, bare) + ragged) * random.uniform(0.78, 1, count)
+    shares = np.where(long, shares, np.minimum(shares, UNDERGROWTH / spans))
+    cut = shortened(np.dstack([places, height]), shares)
+    tones = np.exp(random.normal(0, 0.17, len(locks.spans))[lock] + random.normal(0, 0.27, count))
+    deep = smoothstep(0.8, 0.4, layers) * smoothstep(0.015, 0.06, spans * shares) * ~_showing(angles)
+    grown = Grown(anchors, cut[..., :3], RADIUS * (1 + 3 * deep), tones, 0.3 + 0.7 * np.minimum(cut[..., 3], 1))
+    return grown[lengths(cut[:, -1, :3] - cut[:, 0, :3]) > 0.001]
+
+
+def _showing(angles: tuple[Array, Array]) -> Array:
+    """Roots at the hairline and the parting."""
+    return (np.abs(angles[0]) < 1.3) & (angles[1] < 1.3)
+
+
+def grow_scalp_hair(
+    model: HeadModel, vertices: Array, drawings: list[HairDrawing], seed: int, needed: Array | None = None
+) -> Grown | None:
+    """With `needed`, a mask over the first drawing, only the locks that pass through it are grown."""
     if not any(drawing.hair.max() > 0.5 for drawing in drawings):
         return None
-    random, candidates = np.random.default_rng(seed), scalp_roots(model)
-    hull, curl, first = hull_of(model, vertices, drawings), max(drawing.curl for drawing in drawings), drawings[0]
-    roots = candidates.anchors.on(vertices).astype(np.float32)
-    angles = hull.capsule.angles(roots)
+    random, candidates, first = np.random.default_rng(seed), scalp_roots(model), drawings[0]
+    hull, roots = hull_of(model, vertices, drawings), candidates.anchors.on(vertices).astype(np.float32)
     # A hairline thins out over a few millimetres.
-    growing = np.minimum(1.3 * grid.read(hull.cover, *angles), 1 - first.rules_out(roots, hull.capsule))
+    growing = np.minimum(
+        1.3 * grid.read(hull.cover, *hull.capsule.angles(roots)), 1 - first.rules_out(roots, hull.capsule)
+    )
     chosen = np.flatnonzero(np.minimum(growing, 0.3 + candidates.depth / 0.012) > random.uniform(0.4, 0.95, len(roots)))
     if len(chosen) < 5 * STRANDS_TO_A_LOCK:
         return None
-    spans = grid.read(_lengths_allowed(hull, curl), *angles)[chosen]
-    starts, roots = grid.on_unit_capsule(*angles)[chosen], roots[chosen]
-
-    def blocked(places: Array, bare: Array) -> Array:
-        return np.maximum(bare - 0.1, first.rules_out(places, hull.capsule)) * (np.arange(places.shape[1]) > 0)
-
-    locks = len(chosen) // STRANDS_TO_A_LOCK
-    layers = (
-        random.random(locks) ** 0.3
-        * (1 - 0.45 * smoothstep(0.07, 0.15, spans[:locks]) * smoothstep(0.7, 2, angles[1][chosen[:locks]]))
-    ).astype(np.float32)
-    reach = (spans[:locks] * random.uniform(0.8, 1.1, locks)).astype(np.float32)
-    flow = flow_of(hull, drawings)
-    paths = _trace(starts[:locks], flow, reach / (hull.capsule.radius + 0.008), 36)
-    paths += wander(random, locks, 37, 3) * np.minimum(0.5 * reach, 0.02)[:, None, None] * (1 + 2 * curl)
-    shares = np.minimum(share_before(blocked(*_in_space(hull, paths, layers, reach, roots[:locks])[:2])) + 0.03, 1)
-    paths, reach = shortened(paths, shares, POINTS), np.maximum(reach * shares, SHORTEST).astype(np.float32)
-    winding = _curls(hull, _in_space(hull, paths, layers, reach, roots[:locks])[0], reach, curl, random)
-
-    lock = nearest(roots, roots[:locks])
-    # Some long strands are cut short, but fewer at the hairline and parting, where their roots show.
-    showing = (angles[1][chosen] < 1.3) & (np.abs(angles[0][chosen]) < 1.3)
-    count = len(lock)
-    long = (np.arange(count) < locks) | (
-        random.random(count) < TOTAL_LENGTH / reach[lock].sum() * np.where(showing, 1.4, 0.85)
-    )
-    along = np.linspace(0, 1, POINTS, dtype=np.float32)[:, None]
-    gathering = (random.uniform(0.1, 0.7, locks) + 0.2 * curl)[lock, None, None].astype(np.float32) * along**0.7
-    own = paths[lock] + (starts - starts[lock])[:, None] * (1 - gathering)
-    own_layers = np.maximum(layers[lock] + random.normal(0, 0.06, count), 0.08).astype(np.float32)
-    places, bare, height = _in_space(hull, own, own_layers, reach[lock], roots)
-    stray = np.minimum(0.03 * reach[lock], 0.0006 + 0.0008 * curl) * np.where(random.random(count) < 0.03, 4, 1)
-    places += winding[lock] + wander(random, count, POINTS, 5) * stray[:, None, None].astype(np.float32)
-    shares = share_before(
-        blocked(places, bare) + random.normal(0, 0.1, (count, 1)).astype(np.float32)
-    ) * random.uniform(0.78, 1, count)
-    shares = np.where(long, shares, np.minimum(shares, UNDERGROWTH / reach[lock]))
-    cut = shortened(np.dstack([places, height]), shares)
-    tones = np.exp(random.normal(0, 0.17, locks)[lock] + random.normal(0, 0.27, count))
-    radii = RADIUS * (
-        1 + 3 * smoothstep(0.8, 0.4, own_layers) * smoothstep(0.015, 0.06, reach[lock] * shares) * ~showing
-    )
-    grown = Grown(candidates.anchors[chosen], cut[..., :3], radii, tones, 0.3 + 0.7 * np.minimum(cut[..., 3], 1))
-    wisps = _wisps(model, vertices, hull, flow, first, random)
-    return grown[lengths(cut[:, -1, :3] - cut[:, 0, :3]) > 0.001] + wisps
+    roots, guides, flow = roots[chosen], len(chosen) // STRANDS_TO_A_LOCK, flow_of(hull, drawings)
+    locks = _Locks.traced(hull, flow, first, roots[:guides], max(drawing.curl for drawing in drawings), random)
+    lock = nearest(roots, roots[:guides])
+    odds = TOTAL_LENGTH / locks.spans[lock].sum() * np.where(_showing(hull.capsule.angles(roots)), 1.4, 0.85)
+    long = (np.arange(len(lock)) < guides) | (random.random(len(lock)) < odds)
+    kept = np.ones(len(lock), bool) if needed is None else first.at(needed, locks.places).any(1)[lock]
+    grown = _strands(hull, first, locks, lock[kept], candidates.anchors[chosen[kept]], roots[kept], long[kept], random)
+    return grown + _wisps(model, vertices, hull, flow, first, random)

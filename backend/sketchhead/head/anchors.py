@@ -43,6 +43,10 @@ class Anchors:
     def __getitem__(self, index: Any) -> "Anchors":
         return Anchors(self.corners[index], self.weights[index])
 
+    def take(self, rows: Array) -> "Anchors":
+        """As indexing by an array of rows, but several times as fast."""
+        return Anchors(self.corners.take(rows, axis=0), self.weights.take(rows, axis=0))
+
     def renumbered(self, new_index: Array) -> "Anchors":
         return Anchors(new_index[self.corners], self.weights)
 

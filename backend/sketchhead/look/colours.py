@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.head import landmarks
 from sketchhead.head.model import SIDES
 from sketchhead.head.texels import sample
@@ -50,7 +50,9 @@ def _usual_tone(brightness: float) -> Array:
 
 
 def believable(tone: Array) -> Array:
-    """The skin colour nearest to a photograph's `tone` (in logs), which grey film or coloured light may have spoiled."""
+    """The skin colour nearest to a photograph's `tone` (in logs), which grey film or coloured light may have
+    spoiled.
+    """
     brightness = float(np.clip(tone @ LUMA, SKINS[0] @ LUMA - 0.25, SKINS[-1] @ LUMA + 0.06))
     usual = _usual_tone(brightness)
     stray = np.clip(np.diff(tone) - np.diff(usual), -STRAY * (1 - 0.8 * brightness), STRAY * (1 - 0.8 * brightness))
@@ -96,7 +98,7 @@ def _iris(shot: Shot) -> Array | None:
             found += [spot for spot in centre + spots if cv2.pointPolygonTest(opening, spot.tolist(), True) > 0.2]
     if len(found) < 8:
         return None
-    return _middling(shot.page.colours_at(shot.frame.page_from_crop(SIZE), np.float32([found]), 4)[0], 0.2, 0.6)
+    return _middling(shot.page.colours_at(shot.frame.page_from_crop(SIZE), floats([found]), 4)[0], 0.2, 0.6)
 
 
 def _hair(shot: Shot, found: parts.Parts) -> Array | None:
@@ -131,7 +133,7 @@ def in_drawing(shot: Shot, found: parts.Parts) -> Colours:
         return Colours()
 
     def hue(colour: Array) -> Array:
-        return cv2.cvtColor(np.float32([[colour]]), cv2.COLOR_RGB2LAB)[0, 0, 1:]
+        return cv2.cvtColor(floats([[colour]]), cv2.COLOR_RGB2LAB)[0, 0, 1:]
 
     def apart(colour: Array, other: Array) -> float:
         return float(np.linalg.norm(hue(colour) - hue(other)))

@@ -1,11 +1,13 @@
 """From a clay head to one with skin, eyes and hair."""
 
+from concurrent.futures import Future
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.aside import aside
 from sketchhead.detail.relief import DEEPEST
 from sketchhead.geometry import smoothstep
 from sketchhead.hair.drawing import HairDrawing
@@ -73,16 +75,22 @@ def _aged(head: Head, look: Look) -> Array | None:
     return head.displacement - WRINKLE_DEPTH * wrinkles(head.model, look.age, look.seed)
 
 
-def dress(head: Head, shots: list[Shot], look: Look, reference: Reference | None) -> Head:
+def dress(head: Head, shots: list[Shot], look: Look, reading: Future[Reference] | None) -> Head:
     """`shots` are the drawings that `head` was made from."""
     model, found = head.model, [parts.Parts.of_drawing(shot) for shot in shots]
     drawings = [HairDrawing.read(shot, own.chances) for shot, own in zip(shots, found, strict=True)]
     front = int(np.argmax([shot.towards_viewer[2] for shot in shots]))
     shot, face, chances = shots[front], drawings[front], found[front].chances
+    reference = reading.result() if reading else None
 
     chosen = colours.as_told(look) | (reference.colours if reference else colours.in_drawing(shot, found[front]))
     greying = oldness(look.age) ** 0.8 * (chosen.hair is None)
     chosen |= colours.by_chance(look.seed, chosen.skin, dark_hair=(face.ink * face.hair).sum() > 0.5 * face.hair.sum())
+    scalp = drawings if look.hair == "drawn" else [styled(shot, look.hair)] if look.hair in STYLES else []
+    growing = aside(
+        grow_all, scalp, face, chances[parts.SKIN], head.neutral, HAIR_GAIN * to_linear(chosen.hair), greying, look.seed
+    )
+
     tone, projection, displacement = tone_of(chosen.skin), Projection.of(shot), _aged(head, look)
 
     ink = unwrapped_ink(shot.ink, projection, bare_skin(shot, chances))
@@ -93,12 +101,9 @@ def dress(head: Head, shots: list[Shot], look: Look, reference: Reference | None
     (departure,), (trust,) = generate([conditions])
     broad = broad_colour(model, tone, departure, float(face.beard.max() > 0.5), look)
     interior = paint_interior(model, chosen.eyes, look.seed, look.stylised)
-    skin = finish_skin(model, tone, broad, interior, sure_of(trust), reference and reference.scan, look)
+    skin = finish_skin(model, tone, broad, interior, sure_of(trust), reference.scan if reference else None, look)
 
-    scalp = drawings if look.hair == "drawn" else [styled(shot, look.hair)] if look.hair in STYLES else []
-    groom = grow_all(
-        scalp, face, chances[parts.SKIN], head.neutral, HAIR_GAIN * to_linear(chosen.hair), greying, look.seed
-    )
+    groom = growing.result()
     extent = np.concatenate(
         [head.vertices, *(own[::9].points(head.neutral)[:, ::4].reshape(-1, 3) for own in groom.strands.values())]
     )

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 
 FINE = 1024  # texels across the finished maps
 FLOOR = 0.02  # keeps the logarithm of black finite
 GAMMA = 2.2
-LUMA = np.float32([0.3, 0.55, 0.15])
+LUMA = floats([0.3, 0.55, 0.15])
 _LOGS = np.log(np.arange(256, dtype=np.float32) / 255 + FLOOR)
 
 

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.geometry import vertex_normals
 from sketchhead.head.model import HeadModel
 from sketchhead.head.texels import SIZE, resized, texels
@@ -39,7 +39,7 @@ def _lookup(model: HeadModel) -> Array:
     places, normals = (
         texels(model).bake(values, FINE) for values in (template, vertex_normals(template, model.outer_quads))
     )
-    axis = np.abs(normals * np.float32([1, 1, 1.2])).argmax(2)[..., None]
+    axis = np.abs(normals * floats([1, 1, 1.2])).argmax(2)[..., None]
     flat = np.take_along_axis(places, np.dstack([(axis + 1) % 3, (axis + 2) % 3]), 2) / STEP
     flat += 177 * (np.take_along_axis(normals, axis, 2) > 0)
     return np.rint(flat % (TILE - 1)).astype(np.int16)
@@ -56,4 +56,4 @@ def blotches(model: HeadModel, seed: int) -> Array:
     random = np.random.default_rng([seed, 7])
     ways = random.standard_normal((3, 24), np.float32) * random.uniform(60, 330, 24).astype(np.float32)
     waves = np.sin(resized(zones(model).places, SIZE // 2) @ ways + random.uniform(0, 7, 24).astype(np.float32))
-    return resized(waves @ np.tile(np.float32([[0.0002, -0.003, -0.0024], [-0.002, -0.0026, -0.0036]]), (12, 1)), SIZE)
+    return resized(waves @ np.tile(floats([[0.0002, -0.003, -0.0024], [-0.002, -0.0026, -0.0036]]), (12, 1)), SIZE)

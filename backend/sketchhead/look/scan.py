@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.geometry import smoothstep, unit
 from sketchhead.head import landmarks
 from sketchhead.head.texels import SIZE, resized, sample, texels
@@ -78,7 +78,7 @@ def lit_tone(logs: Array, weight: Array) -> Array:
     """The colour (3,) of the skin where it is neither in shadow nor shining."""
     values = logs[weight > 0.5 * weight.max()]
     order = np.argsort(values @ LUMA)
-    return values[order[int(0.3 * len(order)) : int(0.85 * len(order)) + 1]].mean(0)
+    return values[order[int(0.25 * len(order)) : int(0.8 * len(order)) + 1]].mean(0)
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Scan:
         weight *= smoothstep(0.3, 0.02, zone.ears) * (1 - zone.nostrils)
         tone = lit_tone(logs, weight * (zone.face + 0.01) * projection.facing + 1e-6 * zone.face)
         # Whites of eyes and teeth are brighter than the skin round them, and less red.
-        paleness = (logs - tone) @ np.float32([-0.8, 0.6, 0.6])
+        paleness = (logs - tone) @ floats([-0.8, 0.6, 0.6])
         weight *= 1 - smoothstep(0.01, 0.005, opening) * cv2.dilate(smoothstep(0.04, 0.12, paleness), None)
         logs -= (0.7 / GAMMA * np.log(np.maximum(baked_light()["sky"], 0.45)))[..., None]
         plain = weight * (1 - zone.lips) * smoothstep(0.004, 0.01, zone.to_eyes) * (0.25 + zone.face)

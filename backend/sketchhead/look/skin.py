@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.geometry import smoothstep
 from sketchhead.head.model import MATERIALS, HeadModel
 from sketchhead.head.texels import SIZE, resized, texels
@@ -22,7 +22,7 @@ from sketchhead.options import Look
 
 PORE_STEP = 1e-6  # metres of height to each step of `Skin.pores`
 PORE_DEPTH = 1100  # those steps, to a unit of grain
-PIGMENT = np.float32([0.85, 1.05, 1.15])  # what darkens skin also browns it
+PIGMENT = floats([0.85, 1.05, 1.15])  # what darkens skin also browns it
 ROUGHNESS = {
     "skin": 0.5,
     "mouth": 0.3,

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from sketchhead import shipped
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.head.texels import SIZE, resized
 from sketchhead.look.maps import LUMA
 
@@ -42,7 +42,7 @@ class SkinStatistics:
         steps = {name: np.abs(values).max() / 127 for name, values in vars(self).items()}
         arrays = {name: np.rint(values / steps[name]).astype(np.int8) for name, values in vars(self).items()}
         stream = io.BytesIO()
-        np.savez_compressed(stream, **arrays, **{f"{name}_step": np.float32(step) for name, step in steps.items()})
+        np.savez_compressed(stream, **arrays | {f"{name}_step": floats(step) for name, step in steps.items()})
         return stream.getvalue()
 
     @classmethod

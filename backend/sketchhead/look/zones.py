@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from sketchhead import shipped
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.geometry import lengths, smoothstep
 from sketchhead.head import landmarks
 from sketchhead.head.model import SIDES, HeadModel
@@ -54,8 +54,8 @@ def zones(model: HeadModel) -> Zones:
     places, (to_eyes, to_mouth, lips, ears, nostrils) = bake(template), bake(per_vertex).transpose(2, 0, 1).copy()
     points = model.anchors["points"].on(template)
     from_nose = places - points[landmarks.NOSE_TIP].astype(np.float32)
-    face = smoothstep(0.085, 0.07, lengths(from_nose * np.float32([1, 0.95, 0.8])))
-    core = smoothstep(0.105, 0.068, lengths((from_nose + np.float32([0, 0.008, 0])) * np.float32([1, 0.9, 0.8])))
+    face = smoothstep(0.085, 0.07, lengths(from_nose * floats([1, 0.95, 0.8])))
+    core = smoothstep(0.105, 0.068, lengths((from_nose + floats([0, 0.008, 0])) * floats([1, 0.9, 0.8])))
     face *= smoothstep(0.008, 0.014, to_eyes) * (1 - lips) * texels(model).inside
     behind = smoothstep(-0.05, -0.1, places[..., 2] - float(points[landmarks.NOSE_TIP, 2]))
     seam = smoothstep(0.04, 0.005, np.abs(places[..., 0])) * behind

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.geometry import unit
 from sketchhead.rotation import from_degrees
+from sketchhead.sketch.frame import transform
 
 DISTANCE = 2.0  # metres from an orbiting camera to what it looks at
 NEAREST = 0.01
@@ -38,7 +39,9 @@ class Camera:
 
     @classmethod
     def facing(cls, target: Array, span: float, viewer: Array, up: Array, size: int, perspective: bool) -> "Camera":
-        """`span` metres across at `target`, seen from the point `viewer` or, without perspective, from that direction."""
+        """`span` metres across at `target`, seen from the point `viewer` or, without perspective, from that
+        direction.
+        """
         away = target - viewer if perspective else -DISTANCE * unit(viewer)
         right, distance = unit(np.cross(away, up)), float(np.linalg.norm(away))
         rotation, middle = np.array([right, np.cross(unit(away), right), unit(away)]), (size - 1) / 2
@@ -51,8 +54,7 @@ class Camera:
         return Camera(self.view_from_head, self.focal * factor, (x, y), width, height, self.perspective)
 
     def in_view(self, points: Array) -> Array:
-        matrix = self.view_from_head.astype(np.float32)
-        return points @ matrix[:, :3].T + matrix[:, 3]
+        return transform(self.view_from_head.astype(np.float32), points)
 
     def magnification(self, depths: Array) -> Array:
         """Pixels to a metre at each of `depths`."""
@@ -70,7 +72,12 @@ class Camera:
 
     def project(self, points: Array) -> Array:
         """Pixels (..., 3), with z in metres towards the viewer."""
+        if not self.perspective:
+            matrix = (
+                self.view_from_head * [[self.focal], [self.focal], [-1]] + np.c_[np.zeros((3, 3)), (*self.centre, 0)]
+            )
+            return transform(matrix.astype(np.float32), points)
         seen = self.in_view(points)
-        seen[..., :2] = seen[..., :2] * self.magnification(seen[..., 2:]) + np.float32(self.centre)
+        seen[..., :2] = seen[..., :2] * self.magnification(seen[..., 2:]) + floats(self.centre)
         seen[..., 2] *= -1
         return seen

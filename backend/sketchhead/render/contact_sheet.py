@@ -18,6 +18,14 @@ from sketchhead.sketch.pictures import to_png
 TILE, YAWS, COLUMNS, MOST_ROWS = 224, (30, 90, 160), 2, 200
 
 
+def camera_of(pixels_from_head: Array, size: int) -> Camera:
+    """The camera of a fit (3, 4), whose rows are x, y and depth towards the viewer."""
+    scale = float(np.linalg.norm(pixels_from_head[0, :3]))
+    return Camera(
+        np.r_[pixels_from_head[:2] / scale, [[*-unit(pixels_from_head[2, :3]), DISTANCE]]], scale, (0, 0), size, size
+    )
+
+
 def _tile(head: Head, camera: Camera) -> Array:
     # Blender's zip has no splat renderer, and shows the shape alone.
     if head.skin is None or importlib.util.find_spec("numba") is None:
@@ -35,8 +43,8 @@ def sheet_row(picture: Array, head: Head) -> Array:
     drawing = ((drawing - darkest) * (255 / (255 - darkest))).astype(np.uint8)
 
     # The first tile is the head as the page shows it.
-    flat = invert(page_from_tile) @ np.r_[head.camera[:2], [[0, 0, 0, 1]]] * span / size
-    drawn = Camera(np.r_[flat, [[*-unit(head.pixels_from_head[2, :3]), DISTANCE]]], size / span, (0, 0), size, size)
+    flat = invert(page_from_tile) @ np.r_[head.camera[:2], [[0, 0, 0, 1]]]
+    drawn = camera_of(np.r_[flat, head.pixels_from_head[2:]], size)
     cameras = [drawn, *(Camera.orbiting(middle, span, yaw, 0, size) for yaw in YAWS)]
     tiles = [_tile(head, camera) for camera in cameras]
     return np.hstack([cv2.cvtColor(drawing, cv2.COLOR_GRAY2RGB), *tiles])

@@ -25,9 +25,16 @@ WIDTH = 2  # of a line, in those pixels
 OUTLINE, FEATURE, CREASE, HAIR, BEARD, STRAND = "outline", "feature", "crease", "hair", "beard", "strand"
 JAW = "jaw"
 CURVES = (
-    *(f"{side}_{part}" for side in SIDES for part in ("upper_lid", "lower_lid", "nose_wing", "nose_underside", "ear_bowl")),
-    "outer_upper_lip", "inner_upper_lip", "inner_lower_lip", "outer_lower_lip",
-)  # fmt: skip
+    *(
+        f"{side}_{part}"
+        for side in SIDES
+        for part in ("upper_lid", "lower_lid", "nose_wing", "nose_underside", "ear_bowl")
+    ),
+    "outer_upper_lip",
+    "inner_upper_lip",
+    "inner_lower_lip",
+    "outer_lower_lip",
+)
 CLEAR_FOLD, CLEAR_CREASE = 0.007, 0.0006  # metres of depth that make an outline, or a wrinkle, worth drawing
 SHORTEST = 7  # pixels
 STRANDS_DRAWN = 45
@@ -72,9 +79,12 @@ def at_line_size(camera: Camera) -> Camera:
 
 
 @cache
-def solid_triangles(model: HeadModel) -> Array:
+def solid_triangles(model: HeadModel, lined: bool = True) -> Array:
+    """The skin and eyeballs and, if it is to be `lined`, what keeps the far side from showing through the mouth."""
     eyes = (model.regions["left_eye"] | model.regions["right_eye"])[model.quads[:, 0]]
-    return triangulate(np.r_[model.outer_quads, model.quads[eyes]])
+    return triangulate(
+        np.r_[model.outer_quads, model.quads[eyes | lined & (model.quad_materials == MATERIALS.index("mouth"))]]
+    )
 
 
 @cache
@@ -199,7 +209,7 @@ def skin_lines(head: Head, camera: Camera, raster: Raster, cover: Array) -> list
         ]
         > 0.3
     )
-    lines, start = [], 0
+    lines, start = list[Line](), 0
     for kind, chain in chains:
         own = slice(start, start := start + len(chain))
         shown = (

@@ -118,7 +118,7 @@ def _draw_band(ranked: Array, members: Array, picture: Array, top: int) -> None:
 
 
 @numba.njit(inline="always", fastmath=True)
-def _falloff(squared: float) -> float:
+def _falloff(squared: np.float32) -> np.float32:
     """exp(-squared / 2), within a thousandth, for a fraction of a library call's time."""
     t = squared * np.float32(1 / 16)
     root = np.float32(1) - t * (np.float32(1) - t * (np.float32(0.497) - t * np.float32(0.142)))

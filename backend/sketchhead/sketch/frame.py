@@ -48,6 +48,9 @@ class Frame:
 
 
 def transform(affine: Array, points: Array) -> Array:
+    # NumPy is slow along an axis of two or three, which matters for the many points of hair and maps.
+    if points.ndim == 3 and points.size and points.dtype == np.float32:
+        return cv2.transform(points, affine)
     return points @ affine[:, :-1].T + affine[:, -1]
 
 

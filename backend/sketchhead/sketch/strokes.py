@@ -41,12 +41,12 @@ class Strokes:
         page = np.full((*(extent[::-1] / step).astype(int) + 2 * MARGIN, *[3] * bool(coloured)), 255, np.uint8)
         tones = 255 * (1 - self.opacities[:, None] * (1 - self.colours * painted[:, None]))
 
-        def line(n: int) -> Array:
+        def line(n: Array) -> Array:
             return fixed[self.offsets[n] : self.offsets[n + 1]].repeat(
                 1 + (self.offsets[n + 1] - self.offsets[n] == 1), axis=0
             )
 
-        def stroke(n: int) -> None:
+        def stroke(n: Array) -> None:
             cv2.polylines(page, [line(n)], False, tones[n].tolist(), int(widths[n]), cv2.LINE_8, SUBPIXEL_BITS)
 
         for n in np.flatnonzero(painted | (self.fills[:, 3] > 0)):

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.aside import aside
 from sketchhead.errors import UnreadableError
 from sketchhead.geometry import vertex_normals
 from sketchhead.hair.capsule import Capsule
@@ -23,17 +24,19 @@ def bind_splats(head: Head, vertices: Array | None = None) -> BoundSplats:
     if head.skin is None or head.groom is None:
         raise UnreadableError("This head is clay, with no colour to make splats of. Make it again without that option.")
     model, plan, vertices = head.model, layout(head.model), head.vertices if vertices is None else vertices
+    capsule, strands = Capsule.of(model, model.flame.template), head.groom.strands
+    hair = aside(
+        lambda: [hair_splats(name, own, capsule, head.neutral, vertices) for name, own in strands.items() if len(own)]
+    )
     normals = vertex_normals(vertices, model.quads)
     positions, wxyz, sigmas = surface_shapes(model, head.neutral, vertices, normals)
-    surface = Splats(
-        positions, wxyz, sigmas, surface_colours(head, positions, vertices, normals), np.ones(len(sigmas), np.float32)
+    colours = surface_colours(head, positions, vertices, normals)
+    surface = Splats(positions, wxyz, sigmas, colours, np.ones(len(sigmas), np.float32))
+    hinge_of = np.arange(len(plan.quads), dtype=np.int32).repeat(plan.counts)
+    cap = neck_cap(model, vertices, 0.6 * (np.exp(head.skin.tone) - FLOOR))
+    return BoundSplats.join(
+        [BoundSplats(surface, vertices, plan.anchors, plan.quads[:, :3], hinge_of), cap, *hair.result()]
     )
-    capsule = Capsule.of(model, model.flame.template)
-    return BoundSplats.join([
-        BoundSplats(surface, vertices, plan.anchors, plan.quads[:, :3], np.arange(len(plan.quads)).repeat(plan.counts)),
-        neck_cap(model, vertices, 0.6 * (np.exp(head.skin.tone) - FLOOR)),
-        *(hair_splats(name, own, capsule, head.neutral, vertices) for name, own in head.groom.strands.items() if len(own)),
-    ])  # fmt: skip
 
 
 @lru_cache(maxsize=1)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.geometry import lengths, smoothstep
 from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
@@ -36,7 +37,7 @@ STRETCHING = (
 
 def quad_axes(corners: Array) -> Array:
     """The mean of each pair of opposite sides (..., 2, 3) of quads (..., 4, 3)."""
-    return np.float32([[-0.5, 0.5, 0.5, -0.5], [-0.5, -0.5, 0.5, 0.5]]) @ corners
+    return floats([[-0.5, 0.5, 0.5, -0.5], [-0.5, -0.5, 0.5, 0.5]]) @ corners
 
 
 def _longest_sides(corners: Array) -> Array:
@@ -58,7 +59,9 @@ class Layout:
     anchors: Anchors  # (N,)
 
     def spread(self, corners: Array, bulges: Array | None = None) -> Array:
-        """Values at the quads' `corners` (Q, 4, C) at every splat (N, C). `bulges` (Q, 4, C) bend each side's middle."""
+        """Values at the quads' `corners` (Q, 4, C) at every splat (N, C). `bulges` (Q, 4, C) bend each side's
+        middle.
+        """
         return _spread(self.groups, corners, bulges)
 
 
@@ -93,12 +96,14 @@ def layout(model: HeadModel) -> Layout:
     quads, grids = model.quads[order], grids[order]
     starts = np.flatnonzero(np.r_[True, np.diff(grids, axis=0).any(1), True])
     groups, weights = [], []
-    for first, last in zip(starts, starts[1:], strict=False):
+    for first, last in pairwise(starts):
         a, b = ((np.indices(grids[first]).reshape(2, -1).T + 0.5) / grids[first]).astype(np.float32).T
         flat = np.stack([(1 - a) * (1 - b), a * (1 - b), a * b, (1 - a) * b], axis=1)
         bent = 4 * np.stack([a * (1 - a) * (1 - b), a * b * (1 - b), a * (1 - a) * b, (1 - a) * b * (1 - b)], axis=1)
         groups.append((slice(first, last), flat, bent))
-        weights.append(np.tile(np.stack([1 - np.maximum(a, b), a - b, np.minimum(a, b)], axis=1), (last - first, 1)))
+        weights.append(
+            np.tile(np.stack([1 - np.maximum(a, b), a - b, np.minimum(a, b)], axis=1), (int(last - first), 1))
+        )
     counts, (own, between, opposite) = grids.prod(1), np.concatenate(weights).T
     corners = quads.repeat(counts, axis=0)
     anchors = Anchors(

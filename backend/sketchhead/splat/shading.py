@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.detail.maps import slope_map
 from sketchhead.geometry import lengths, smoothstep, unit
 from sketchhead.hair.groom import undercoat
@@ -20,13 +20,13 @@ from sketchhead.splat import studio
 from sketchhead.splat.layout import layout
 from sketchhead_export import to_linear, to_srgb
 
-EXPOSURE = 1.0  # so that a lit face has its skin's own colour
+EXPOSURE = 1.11  # so that a lit face has its skin's own colour
 SHINE = 0.07
 # Light that has gone through skin is red, so shadows are warm.
-DEPTHS = np.float32([0.9, 1.03, 1.08])
+DEPTHS = floats([0.9, 1.03, 1.08])
 LINEAR = to_linear(np.arange(256) / 255)
-THROUGH_THE_LIPS = unit(np.float32([0, 0.15, 1]))
-CATCHLIGHT = unit(np.float32([-0.17, 0.17, 1]))
+THROUGH_THE_LIPS = unit(floats([0, 0.15, 1]))
+CATCHLIGHT = unit(floats([-0.17, 0.17, 1]))
 
 
 @cache
@@ -48,7 +48,7 @@ def _reached(model: HeadModel) -> Array:
     light, zone = baked_light(), zones(model)
     shadows = 0.06 + 0.94 * light["studio"] ** 1.5 * light["sky"] ** 0.45
     # The key lamp is aimed at the face, and falls off down the neck.
-    falloff = 0.72 + 0.28 * smoothstep(
+    falloff = 0.84 + 0.16 * smoothstep(
         -0.01, 0.1, zone.places[..., 1] + 1.5 * np.maximum(zone.places[..., 2] - 0.07, 0)
     )
     return (
@@ -133,7 +133,7 @@ def surface_colours(head: Head, positions: Array, vertices: Array, normals: Arra
     for side in SIDES:
         own = _inner(head.model)[side]
         light[own, 0], shine[own] = _eye_light(head, side, positions[own], vertices)
-        light[own] = (light[own, :1] * min(0.62 + brightness, 0.95)) ** np.float32([0.95, 1.02, 1.03])
+        light[own] = (light[own, :1] * min(0.62 + brightness, 0.95)) ** floats([0.95, 1.02, 1.03])
     own = _inner(head.model)["mouth"]
     light[own], shine[own] = _mouth_light(head, own, normals)[:, None] ** DEPTHS, 0
     return to_srgb(albedo * light + shine[:, None])

@@ -65,6 +65,11 @@ def neck_cap(model: HeadModel, vertices: Array, colour: Array) -> BoundSplats:
     positions += (positions.mean(0) - positions) * (0.075, 0, 0.075)
     anchors = Anchors(np.c_[rows[0].corners[rung, 0], rows[1].corners[rung, :2]], np.c_[1 - share, share, 0 * share])
     count = len(rung)
-    splats = Splats(positions, np.tile([1, 0, 0, 0], (count, 1)), np.tile(np.array([0.7, 0.45, 0.7]) * CAP_SPACING, (count, 1)),
-                    np.tile(colour, (count, 1)), np.ones(count))  # fmt: skip
+    splats = Splats(
+        positions,
+        np.tile([1, 0, 0, 0], (count, 1)),
+        np.tile(np.array([0.7, 0.45, 0.7]) * CAP_SPACING, (count, 1)),
+        np.tile(colour, (count, 1)),
+        np.ones(count),
+    )
     return BoundSplats(splats, vertices, anchors, edge[None, :: len(edge) // 3][:, :3], np.zeros(count, np.int32))

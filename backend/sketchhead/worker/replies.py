@@ -7,6 +7,7 @@ import numpy as np
 from sketchhead.arrays import Array
 from sketchhead.detail.maps import DISPLACEMENT_RANGE, displacement_map
 from sketchhead.hair.cards import hair_cards
+from sketchhead.hair.groom import WISP
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.flame import JOINT_NAMES, JOINT_PARENTS
 from sketchhead.head.head import Head
@@ -65,7 +66,10 @@ def curves_of(head: Head) -> dict[str, Array]:
     columns = {
         "sizes": [np.full(len(own), own.offsets.shape[1]) for own in groups],
         "positions": [own.points(head.neutral, head.vertices).reshape(-1, 3) for own in groups],
-        "radii": [np.outer(CURVE_WIDTH * own.radii, shape).ravel() for own, shape in zip(groups, taper, strict=True)],
+        "radii": [
+            np.outer(own.radii * np.where(own.radii > WISP, CURVE_WIDTH, 1), shape).ravel()
+            for own, shape in zip(groups, taper, strict=True)
+        ],
         "colours": [own.colours for own in groups],
     }
     hinges = np.concatenate([np.tile(own.hinge, (len(own), 1)) for own in groups])

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.geometry import smoothstep
 from sketchhead.head.model import default_model
 from sketchhead.head.texels import SIZE, resized
@@ -27,8 +27,8 @@ from sketchhead_models.synth.dice import Dice
 from sketchhead_models.synth.pen import curve_through
 from sketchhead_models.synth.tracing import trace
 
-MARK = np.float32([-0.3, -0.44, -0.46])  # the colour of a mole, or of the depth of a wrinkle
-SHADOW = np.float32([0.88, 1.02, 1.1])
+MARK = floats([-0.3, -0.44, -0.46])  # the colour of a mole, or of the depth of a wrinkle
+SHADOW = floats([0.88, 1.02, 1.1])
 GUESSED = 0.12  # the weight of skin that no view saw, where the target is a smooth guess
 
 

@@ -55,9 +55,7 @@ def _joined(views: list[Portrait]) -> Skin:
             1 + 30 * middle if view.path.stem.endswith("front") else 1 - 0.9 * middle * ("profile" in view.path.stem)
         )
         shares.append(scan.weight * np.load(view.file("scan.npz"))["facing"].astype(np.float32) ** 4 * standing)
-    relative = (
-        sum(s.relative * w[..., None] for s, w in zip(scans, shares, strict=True)) / (sum(shares) + 1e-9)[..., None]
-    )
+    relative = np.average([scan.relative for scan in scans], 0, np.repeat(np.array(shares)[..., None] + 1e-12, 3, 3))
     front = next((s for s in scans if s.portraits[0].path.stem.endswith("front")), scans[0])
     return Skin(views, relative.astype(np.float16), np.max([scan.weight for scan in scans], axis=0), front.tone)
 

@@ -65,7 +65,7 @@ class Portrait:
 
 
 @cache
-def _teacher(folder: Path) -> Session:
+def teacher(folder: Path) -> Session:
     path = folder / "teacher.onnx"
     if not path.exists():
         path.write_bytes(dino_in_int8(BLOCKS, TEACHER_SIZE))
@@ -76,7 +76,7 @@ def _fit(portrait: Portrait) -> None:
     """Sitters move between exposures, so each picture gets a head of its own."""
     shot = fit_photograph(default_model(), View.of(find_heads(default_encoder(), Page.of(portrait.path))[0], {}))
     picture = shot.page.colours(shot.frame.page_from_crop(TEACHER_SIZE), TEACHER_SIZE)
-    np.save(portrait.file("teacher.npy"), features_of(picture, _teacher(portrait.cache), TEACHER_SIZE).astype("f2"))
+    np.save(portrait.file("teacher.npy"), features_of(picture, teacher(portrait.cache), TEACHER_SIZE).astype("f2"))
     np.savez(
         portrait.file("fit.npz"), frame=[*shot.frame.centre, shot.frame.size, shot.frame.roll],
         vertices=shot.vertices.astype(np.float32), page_from_head=shot.page_from_head, points=shot.page_points,

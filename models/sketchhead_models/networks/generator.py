@@ -192,3 +192,16 @@ class Critic(nn.Module):
 
     def forward(self, patches: Tensor) -> Tensor:
         return self.layers(GAIN * patches)
+
+
+class WithoutFineStage(nn.Module):
+    """The paper's ablation: the coarse stage's own colour, and none of the reference's detail."""
+
+    def __init__(self, whole: nn.Module) -> None:
+        super().__init__()
+        self.whole = whole
+
+    def forward(self, *conditions: Tensor) -> Generated:
+        made = self.whole(*conditions)
+        colour = functional.interpolate(made.coarse, made.trust.shape[2:], mode="bilinear")
+        return Generated(colour, 0 * made.trust, made.coarse)

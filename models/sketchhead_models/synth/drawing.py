@@ -91,14 +91,14 @@ def _tones(sitter: Sitter, raster: Raster, dice: Dice) -> Array:
     )
     dark += (model.regions["left_lid_hug"] + model.regions["right_lid_hug"]) * dice.uniform(0, 0.25)
     dark = (dark + dice.choice((0, 0, 0.15, 0.3))) * model.regions["skin"]
-    return raster.interpolate(solid_triangles(model), dark[:, None])[..., 0]
+    return raster.interpolate(solid_triangles(model, lined=False), dark[:, None])[..., 0]
 
 
 def draw_head(model: HeadModel, dice: Dice, manner: str | None = None, creased: float = 0.3) -> Page:
     """`creased` is the share of heads with wrinkles. Beards and hatching, which look like them, go with it."""
     manner = manner or dice.pick(MANNER_ODDS)
     sitter = random_sitter(model, dice, manner)
-    raster = rasterise(sitter.pixels, solid_triangles(model), PAGE, PAGE)
+    raster = rasterise(sitter.pixels, solid_triangles(model, lined=False), PAGE, PAGE)
     doodle = manner == "doodle"
     symbolic = dice.chance({"true": 0, "loose": 0.1, "doodle": 0.85}[manner])
     bold = dice.chance(0.35 if symbolic else 0.1)

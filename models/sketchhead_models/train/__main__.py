@@ -20,12 +20,22 @@ from sketchhead_models.networks.resnet import BACKBONES
 from sketchhead_models.synth.faceless import load_doodles
 from sketchhead_models.train.ablation import VARIANTS, ablate
 from sketchhead_models.train.detail import train_detail
+from sketchhead_models.train.devices import across_devices, is_leader, leader_first
 from sketchhead_models.train.encoder import train_encoder
+from sketchhead_models.train.looks import LOOK_RECIPES
 from sketchhead_models.train.loop import Run
 from sketchhead_models.train.onnx_export import load_weights, to_onnx
 
 # Samples, batch size and relative step.
-RECIPES = {"encoder": (170_000, 32, 0.008), "detail": (53_000, 12, 0.03), "ablations": (2560, 16, 0.008)}
+RECIPES = {
+    "encoder": (170_000, 32, 0.008),
+    "detail": (53_000, 12, 0.03),
+    "ablations": (2560, 16, 0.008),
+    "parser": (56_000, 16, 0.02),
+    "generator": (20_000, 8, 0.02),
+    "dino": (0, 0, 0),
+    "skin": (0, 0, 0),
+}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -38,8 +48,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--workers", type=int, default=1, help="processes that draw samples; a GPU needs many")
     parser.add_argument("--from-shipped", action="store_true", help="start from the shipped weights")
     parser.add_argument("--ship", action="store_true", help="replace the shipped weights with the result")
+    parser.add_argument("--portraits", type=Path, nargs="+", default=[], help="folders of photographs of faces")
+    parser.add_argument("--no-adain", action="store_true", help="the generator's ablation")
     group = parser.add_argument_group("the sketch encoder and its ablations")
-    group.add_argument("--portraits", type=Path, nargs="+", default=[], help="folders of photographs of faces")
     group.add_argument("--profiles", action="store_true", help="let the shipped encoder label portraits in profile")
     group.add_argument("--doodles", type=Path, help="a Quick, Draw! .ndjson file, for pages with no face")
     group.add_argument("--drawings", type=Path, nargs="+", default=[], help="folders of unlabelled real drawings")
@@ -60,44 +71,56 @@ def _sources(arguments: argparse.Namespace) -> Sources:
     return sources
 
 
+def _detail(run: Run, arguments: argparse.Namespace) -> tuple[str, bytes]:
+    network, example = DetailEncoder(), torch.zeros(2, 2, relief.SIZE, relief.SIZE)
+    if arguments.from_shipped:
+        load_weights(network, shipped.read(relief.FILE))
+    return relief.FILE, to_onnx(train_detail(run, network), {"ink": example}, ["relief"], free=[(0, 2, 3)])
+
+
+def _encoder(run: Run, arguments: argparse.Namespace) -> tuple[str, bytes]:
+    network, example = SketchEncoder(arguments.backbone), torch.zeros(2, 1, CROP_SIZE, CROP_SIZE + 32)
+    if arguments.from_shipped:
+        load_weights(network, shipped.read(encoder.FILE))
+    elif not run.checkpoint.exists():
+        network.trunk.load_imagenet()
+    with leader_first():
+        sources = _sources(arguments)
+    return encoder.FILE, to_onnx(
+        train_encoder(run, network, sources), {"ink": example}, encoder.OUTPUTS, free=[(0, 2, 3)]
+    )
+
+
 def main() -> None:
     parser = _parser()
     arguments = parser.parse_args()
     samples, batch_size, step = RECIPES[arguments.what]
     run = Run(
-        arguments.runs / arguments.what, arguments.samples or samples, arguments.batch_size or batch_size,
-        torch.device(arguments.device), arguments.workers, step,
-    )  # fmt: skip
+        arguments.runs / (arguments.what + "_without_adain" * arguments.no_adain),
+        arguments.samples or samples,
+        arguments.batch_size or batch_size,
+        torch.device(arguments.device),
+        arguments.workers,
+        step,
+    )
     torch.manual_seed(0)
     if arguments.what == "ablations":
         if not arguments.test:
             parser.error("the ablations need --test")
         ablate(run, _sources(arguments), arguments.test, arguments.variants)
         return
-    if arguments.what == "detail":
-        file, detail = relief.FILE, DetailEncoder()
-        if arguments.from_shipped:
-            load_weights(detail, shipped.read(file))
-        content = to_onnx(
-            train_detail(run, detail),
-            {"ink": torch.zeros(2, 2, relief.SIZE, relief.SIZE)},
-            ["relief"],
-            free=[(0, 2, 3)],
-        )
-    else:
-        file, network = encoder.FILE, SketchEncoder(arguments.backbone)
-        if arguments.from_shipped:
-            load_weights(network, shipped.read(file))
-        elif not run.checkpoint.exists():
-            network.trunk.load_imagenet()
-        trained = train_encoder(run, network, _sources(arguments))
-        content = to_onnx(
-            trained, {"ink": torch.zeros(2, 1, CROP_SIZE, CROP_SIZE + 32)}, encoder.OUTPUTS, free=[(0, 2, 3)]
-        )
-    (run.folder / file).write_bytes(content)
-    if arguments.ship:
-        shipped.replace(file, content)
-    print(run.folder / file)
+    if arguments.what in LOOK_RECIPES and arguments.what != "dino" and not arguments.portraits:
+        parser.error(f"the {arguments.what} needs --portraits")
+    if arguments.no_adain and arguments.ship:
+        parser.error("an ablation cannot be shipped")
+    with across_devices(run) as run:
+        file, content = (LOOK_RECIPES | {"encoder": _encoder, "detail": _detail})[arguments.what](run, arguments)
+    if is_leader():
+        run.folder.mkdir(parents=True, exist_ok=True)
+        (run.folder / file).write_bytes(content)
+        if arguments.ship:
+            shipped.replace(file, content)
+        print(run.folder / file)
 
 
 if __name__ == "__main__":

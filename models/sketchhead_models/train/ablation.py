@@ -62,7 +62,7 @@ def regressed_head(sighting: Sighting) -> Head:
     """The head that the encoder's codes give with no fitting, as in the paper."""
     model, view = default_model(), View.of(sighting, {})
     neutral = model.flame.neutral(np.pad(sighting.shape, (0, len(model.flame.identity) - len(sighting.shape))))
-    head = Head(model, neutral, model.flame.expression, sighting.expression, None, None, None)
+    head = Head(model, neutral, model.flame.expression, sighting.expression, None, None, None, None)
     points = points_in_view(model, head.vertices, view.rotation)[landmarks.IBUG].on(head.vertices)
     turned, read = points @ view.rotation[:2].T * (1, -1), view.points[landmarks.IBUG]
     scale = similarity(turned, read)[0]

@@ -14,6 +14,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from tqdm import tqdm
 
+from sketchhead_models.train import devices
 from sketchhead_models.train.optimiser import optimisers
 
 WARM_UP_STEPS, COOLING_SHARE, SAVE_EVERY_SECONDS = 40, 0.6, 120
@@ -70,19 +71,24 @@ def train(
         for name, part in parts.items():
             part.load_state_dict(saved[name])
 
-    stream = iter(DataLoader(_Stream(batches, seen + run.seed), batch_size=None, num_workers=run.workers))
+    stream = iter(
+        DataLoader(_Stream(batches, seen + run.seed + 10**6 * devices.rank()), batch_size=None, num_workers=run.workers)
+    )
     recent: list[dict[str, float]] = []
     saved_at = time.monotonic()
     network.train()
-    with tqdm(total=run.samples, initial=seen, unit="sample", smoothing=0.02, mininterval=2) as progress:
+    with tqdm(
+        total=run.samples, initial=seen, unit="sample", smoothing=0.02, mininterval=2, disable=not devices.is_leader()
+    ) as progress:
         while seen < run.samples:
             batch = next(stream)
             batch = type(batch)(*(tensor.to(run.device) for tensor in batch))
             losses = losses_of(batch)
             total = torch.stack(list(losses.values())).sum()
             total.backward()
+            devices.share_gradients([*network.parameters(), *critic.parameters()])
             nn.utils.clip_grad_norm_(network.parameters(), 5.0, error_if_nonfinite=True)
-            seen += run.batch_size
+            seen += run.batch_size * devices.count()
             pace = min(1, seen / run.batch_size / WARM_UP_STEPS, 0.02 + max(0, 1 - seen / run.samples) / COOLING_SHARE)
             for stepper, peak in zip(steppers, peaks, strict=True):
                 stepper.param_groups[0]["lr"] = peak * pace
@@ -91,8 +97,8 @@ def train(
             average.update_parameters(network)
             recent.append({name: loss.item() for name, loss in losses.items()})
             progress.set_postfix(loss=f"{total.item():.3f}", refresh=False)
-            progress.update(run.batch_size)
-            if time.monotonic() - saved_at > SAVE_EVERY_SECONDS or seen >= run.samples:
+            progress.update(seen - progress.n)
+            if devices.is_leader() and (time.monotonic() - saved_at > SAVE_EVERY_SECONDS or seen >= run.samples):
                 _save(run, {name: part.state_dict() for name, part in parts.items()} | {"seen": seen}, recent)
                 preview(average.module.eval(), batch, run.folder / "preview.png")
                 recent, saved_at = [], time.monotonic()

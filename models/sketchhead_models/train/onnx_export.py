@@ -73,4 +73,4 @@ def load_weights(network: nn.Module, content: bytes) -> None:
         weight.name.removeprefix("network.").removesuffix(HALF): torch.tensor(numpy_helper.to_array(weight))
         for weight in onnx.load_from_string(content).graph.initializer
     }
-    network.load_state_dict(network.state_dict() | weights)
+    network.load_state_dict({name: weights.get(name, own) for name, own in network.state_dict().items()})

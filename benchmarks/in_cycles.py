@@ -1,4 +1,4 @@
-"""Time Cycles on a head's splats, beside as many round ones. Runs in Blender 5.3's module: cycles.py ZIP FOLDER"""
+"""Time Cycles on a head's splats, beside as many round ones. Runs in Blender 5.3's module: in_cycles.py ZIP FOLDER"""
 
 import sys
 import time
