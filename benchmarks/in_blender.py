@@ -2,19 +2,33 @@
 
 import json
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
 
-STROKES = Path(__file__).parent.parent / "examples/old_man_strokes.json"
+STROKES = Path(__file__).parent.parent / "blender_addon/example.json"
+PACKAGE = "bl_ext.user_default.sketchhead"
+times: dict[str, list[float]] = defaultdict(list)
 
 
-def draw(repeats: int) -> None:
-    lines = json.loads(STROKES.read_text()) * repeats
+def timed(label: str, action: Callable[..., object], **arguments: Any) -> None:
+    """Until the scene has been evaluated."""
+    start = time.perf_counter()
+    action(**arguments)
+    bpy.context.view_layer.update()
+    times[f"Blender: {label}"].append(time.perf_counter() - start)
+
+
+def draw(show: str, repeats: int = 1) -> None:
+    bpy.ops.wm.read_homefile(use_empty=True)
+    lines, settings = json.loads(STROKES.read_text()) * repeats, bpy.context.scene.sketchhead
+    settings.show, settings.placement = show, "CURSOR"
     bpy.ops.object.grease_pencil_add(type="EMPTY")
     drawing = bpy.context.active_object.data.layers.new("Lines").frames.new(1).drawing
     drawing.add_strokes([len(line) for line in lines])
@@ -23,24 +37,75 @@ def draw(repeats: int) -> None:
     )
 
 
+def pull_nose(number: int) -> None:
+    """Out by a millimetre more."""
+    lines = bpy.context.active_object
+    attribute = lines.data.layers[0].frames[0].drawing.attributes["position"]
+    points = np.empty((len(attribute.data), 3), np.float32)
+    attribute.data.foreach_get("vector", points.ravel())
+    apart = np.linalg.norm(points - points[points[:, 0].argmin()], axis=1) / 0.016
+    points[:, 0] -= (0.001 if number else 0.004) * np.cos(np.pi / 2 * np.minimum(apart, 1)) ** 2
+    attribute.data.foreach_set("vector", points.ravel())
+    pen_up()
+
+
+def add_scar(number: int) -> None:
+    drawing = bpy.context.active_object.data.layers[0].frames[0].drawing
+    drawing.add_strokes([2])
+    for point, height in zip(drawing.strokes[-1].points, (-0.02, -0.035), strict=True):
+        point.position, point.opacity = (-0.06 + 0.006 * number, 0, height), 1
+    pen_up()
+
+
+def pen_up() -> None:
+    """Run the live timer until the head has followed."""
+    live = sys.modules[PACKAGE].live
+    bpy.context.active_object.data.update_tag()
+    live.watch()
+    while live.state.pending:
+        time.sleep(live.WATCHING)
+        live.watch()
+
+
 def main() -> None:
-    times = defaultdict(list)
-
-    def timed(label: str, operator: Callable[[], object]) -> None:
-        start = time.perf_counter()
-        operator()
-        times[f"Operator: {label}"].append(time.perf_counter() - start)
-
     bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_default", enable_on_install=True)
-    for attempt in range(6):
-        bpy.ops.wm.read_homefile(use_empty=True)
-        draw(1)
-        timed("new head" if attempt else "first, starting the backend", bpy.ops.sketchhead.generate)
-        timed("update", bpy.ops.sketchhead.generate)
-    timed("bake for sculpting", bpy.ops.sketchhead.bake_detail)
-    bpy.ops.wm.read_homefile(use_empty=True)
-    draw(150)
-    timed("new head from 200,000 points", bpy.ops.sketchhead.generate)
+    operators, backend = bpy.ops.sketchhead, sys.modules[PACKAGE].backend
+    draw("MESH")
+    timed("first head, starting the backend", operators.generate)
+    for show in ("CLAY", "MESH", "SPLATS")[: 3 if bpy.app.version >= (5, 3) else 2]:
+        for _ in range(5):
+            draw(show)
+            waits, wait = [], backend.Worker.wait
+
+            def noted(worker: Any, wait: Any = wait, waits: list[float] = waits) -> Any:
+                start, reply = time.perf_counter(), wait(worker)
+                waits.append(time.perf_counter() - start)
+                return reply
+
+            backend.Worker.wait = noted
+            timed(f"new head, {show.lower()}", operators.generate)
+            backend.Worker.wait = wait
+            times[f"Blender: of that, capture and scene building, {show.lower()}"].append(
+                times[f"Blender: new head, {show.lower()}"][-1] - waits[0]
+            )
+        timed(f"lines to draw on, {show.lower()}", operators.draw_on_head, side="LEFT")
+        for number in range(7):
+            timed(f"pen-up to a new shape, {show.lower()}", pull_nose, number=number)
+        operators.draw_on_head(side="LEFT")
+        for number in range(3):
+            timed(f"pen-up to a new mark, {show.lower()}", add_scar, number=number)
+        operators.finish_edit()
+    with tempfile.TemporaryDirectory() as folder:
+        timed("export splats, PLY", operators.export_splats, filepath=f"{folder}/head.ply")
+        for kind in ("glb", "fbx", "usdz"):
+            timed(f"export mesh, {kind.upper()}", operators.export_mesh, filepath=f"{folder}/head.{kind}")
+    timed("bake for sculpting", operators.bake_detail)
+    for repeats in (80, 800):
+        draw("CLAY", repeats)
+        timed(
+            f"clay head from {round(repeats * sum(map(len, json.loads(STROKES.read_text()))), -4):,} points",
+            operators.generate,
+        )
     Path(sys.argv[2]).write_text(json.dumps(times))
 
 

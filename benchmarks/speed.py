@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -17,6 +18,10 @@ import numpy as np
 import psutil
 
 import sketchhead
+from redrawing import EDITS
+from sketchhead.arrays import Array
+from sketchhead.render.lines import lines_of
+from sketchhead.render.views import STYLES
 from sketchhead.sketch.pictures import pictures_in, read_picture
 from yardstick import yardstick
 
@@ -41,38 +46,81 @@ def warm_times(actions: Iterable[Callable[[], object]]) -> list[float]:
     return [taken for taken in map(seconds, listed) if not np.isnan(taken)]
 
 
-def command(*words: object) -> tuple[float, float]:
+def command(*words: object, cache: Path | None = None) -> tuple[float, float]:
     """Seconds and peak megabytes of one `sketchhead` process."""
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(
-        [sys.executable, "-m", "sketchhead", *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        [sys.executable, "-m", "sketchhead", *map(str, words)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {}),
     )
     while process.poll() is None:
         peak = max(peak, process.memory_info().rss)
-        time.sleep(0.005)
+        time.sleep(0.02)
     return time.perf_counter() - start, peak / 1e6
 
 
-def backend_times(sketches: list[Path], scratch: Path) -> dict[str, list[float]]:
+def backend_times(sketches: list[Path], photograph: Array, scratch: Path) -> dict[str, list[float]]:
     pages = [read_picture(path) for path in sketches] * -(-30 // len(sketches))
     front, side = (read_picture(EXAMPLES / f"{name}.png") for name in ("old_man", "old_man_side"))
-    large, head = cv2.resize(front, (4500, 5400)), sketchhead.reconstruct(front)
+    large, head = cv2.resize(front, (4500, 5400)), sketchhead.reconstruct(EXAMPLES / "woman.png")
     small_on_large = cv2.copyMakeBorder(front, 3000, 1900, 900, 3200, cv2.BORDER_CONSTANT, value=255)
     cv2.rectangle(small_on_large, (50, 50), (4450, 5330), 0, 5)
-    times = {
-        "API: sketch to clay head": warm_times(partial(sketchhead.reconstruct, page, CLAY) for page in pages),
-        "API: with wrinkles": warm_times(partial(sketchhead.reconstruct, page) for page in pages),
-        "API: front and side, clay": warm_times([partial(sketchhead.reconstruct, front, CLAY, views=[side])] * 9),
-        "API: 24 megapixels, clay": warm_times([partial(sketchhead.reconstruct, large, CLAY)] * 9),
-        "API: small face on 24 megapixels, clay": warm_times(
-            [partial(sketchhead.reconstruct, small_on_large, CLAY)] * 9
-        ),
+    clay, cameras = (
+        partial(sketchhead.reconstruct, options=CLAY, look=None),
+        [sketchhead.camera_for(head, yaw) for yaw in range(0, 360, 30)],
+    )
+
+    def gaussian(page: Array, reference: Array | None) -> None:
+        sketchhead.splats_of(sketchhead.reconstruct(page, look=sketchhead.Look(reference=reference)))
+
+    def edit(camera: sketchhead.Camera, drawing: Array) -> None:
+        lines_of.cache_clear()
+        sketchhead.edit(head, drawing, camera)
+
+    edits = [(sketchhead.camera_for(head, yaw), script) for bald, yaw, script in EDITS.values() if not bald]
+    actions: dict[str, list[Callable[[], object]]] = {
+        "sketch to clay head": [partial(clay, page) for page in pages],
+        "front and side, clay": [partial(clay, front, views=[side])] * 7,
+        "24 megapixels, clay": [partial(clay, large)] * 7,
+        "small face on 24 megapixels, clay": [partial(clay, small_on_large)] * 7,
+        "sketch to head with maps and hair": [partial(sketchhead.reconstruct, page) for page in pages[::3]],
+        "sketch to Gaussian head": [partial(gaussian, page, None) for page in pages[1::3]],
+        "sketch and photo to Gaussian head": [partial(gaussian, page, photograph) for page in pages[2::3]],
+        "local edit": [partial(edit, camera, script(head, camera).drawing) for camera, script in edits],
+        **{
+            f"render {style}, 512 px": [partial(sketchhead.render_head, head, c, style) for c in cameras]
+            for style in STYLES
+        },
     }
-    for kind in ("glb", "obj", "ply"):
-        times[f"API: save {kind}"] = warm_times(
-            [partial(sketchhead.save, head, scratch / f"head.{kind}", overwrite=True)] * 9
-        )
-    return times
+    for kind, splats in (("glb", False), ("obj", False), ("ply", True), ("spz", True), ("sketchhead", False)):
+        save = partial(sketchhead.save, head, scratch / f"head.{kind}", splats=splats, overwrite=True)
+        actions[f"save {'splats as ' * splats}.{kind}"] = [save] * 5
+    return {f"API: {label}": warm_times(listed) for label, listed in actions.items()}
+
+
+def command_times(sketches: list[Path], photograph: Path, scratch: Path) -> tuple[dict[str, list[float]], float]:
+    """And the peak megabytes of one Gaussian head from a photograph."""
+    out, head, first = ("-o", f"{scratch}/", "--overwrite"), scratch / "head.sketchhead", EXAMPLES / "woman.png"
+    calls = {
+        "cold, one clay PLY": ("mesh", first, *out, "--format", "ply", "--clay"),
+        "cold, one GLB with hair": ("mesh", first, *out),
+        "cold, splats with a photo": ("splat", first, *out, "--reference", photograph),
+        "cold, render": ("render", head, *out),
+    }
+    runs = {label: [command(*words) for _ in range(3)] for label, words in calls.items()}
+    times = {label: [taken for taken, _ in listed] for label, listed in runs.items()}
+    times["first render ever, compiling"] = [command("render", head, *out, cache=scratch / "compiled")[0]]
+    copies = scratch / "many"
+    copies.mkdir()
+    for number, sketch in enumerate(sketches * (240 // len(sketches))):
+        shutil.copy(sketch, copies / f"{number}{sketch.suffix}")
+    batch = command("mesh", copies, "-o", f"{scratch}/heads/", "--format", "ply", "--clay")[0]
+    times["each further clay PLY of a batch"] = [
+        (batch - min(times["cold, one clay PLY"])) / (len(list(copies.iterdir())) - 1)
+    ]
+    return {f"Command: {label}": taken for label, taken in times.items()}, runs["cold, splats with a photo"][0][1]
 
 
 def blender_times(python: Path, extension: Path, scratch: Path) -> dict[str, list[float]]:
@@ -85,6 +133,7 @@ def blender_times(python: Path, extension: Path, scratch: Path) -> dict[str, lis
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?", default=EXAMPLES, help="sketches to time")
+    parser.add_argument("--photo", type=Path, required=True, help="a portrait, as the reference")
     parser.add_argument("--zip", type=Path, help="the built extension, to time the operator too")
     parser.add_argument("--blender", type=Path, default=Path(".venv-blender/bin/python"), help="a Python that has bpy")
     arguments = parser.parse_args()
@@ -95,18 +144,14 @@ def main() -> None:
         scratch = Path(name)
         yardsticks = warm_times([passes] * 10)
         time.sleep(0.5)  # its threads spin for a while
-        times = backend_times(sketches, scratch)
-        to_ply = "-o", f"{scratch}/", "--format", "ply", "--clay", "--overwrite"
-        cold = [command("mesh", EXAMPLES / "old_man.png", *to_ply)[0] for _ in range(3)]
-        times["Command: cold, one clay PLY"] = cold
-        times["Command: each further clay PLY"] = [
-            (command("mesh", *sketches, *to_ply)[0] - min(cold)) / max(len(sketches) - 1, 1)
-        ]
-        memory = command("mesh", *sketches, "-o", f"{scratch}/", "--overwrite")[1]
+        times = backend_times(sketches, read_picture(arguments.photo), scratch)
+        yardsticks += warm_times([passes] * 10)
+        commands, memory = command_times(sketches, arguments.photo, scratch)
+        times |= commands
         if arguments.zip:
             times |= blender_times(arguments.blender, arguments.zip, scratch)
         unit = statistics.median(yardsticks + warm_times([passes] * 10))
-    print(f"Y = {1000 * unit:.0f} ms on {os.cpu_count()} cores. Peak memory of a batch to GLB: {memory:.0f} MB.\n")
+    print(f"Y = {1000 * unit:.0f} ms on {os.cpu_count()} cores. Peak memory of a Gaussian head: {memory:.0f} MB.\n")
     print("| | Median, ms | Median, Y | 90th percentile, Y |\n|---|---|---|---|")
     for label, taken in times.items():
         middle, slow = np.percentile(taken, [50, 90])

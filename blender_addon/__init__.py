@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import backend, canvas, editing, files, operators, panel, preferences, session, settings
+from . import backend, canvas, editing, files, live, operators, panel, preferences, settings
 
 CLASSES = (
     preferences.SketchHeadPreferences,
@@ -42,12 +42,11 @@ def register() -> None:
     for cls in CLASSES:
         bpy.utils.register_class(cls)
     bpy.types.Scene.sketchhead = bpy.props.PointerProperty(type=settings.SketchHeadSettings)
-    bpy.app.timers.register(session.watch, persistent=True)
+    live.register()
 
 
 def unregister() -> None:
-    if bpy.app.timers.is_registered(session.watch):
-        bpy.app.timers.unregister(session.watch)
+    live.unregister()
     backend.stop()
     del bpy.types.Scene.sketchhead
     for cls in reversed(CLASSES):

@@ -78,7 +78,9 @@ class Worker:
                 stale.unlink()
         self.sent, self.deadline, self.progress = self.sent + 1, time.monotonic() + PATIENCE_SECONDS, ""
         with (self.mailbox / f"{self.sent}.request").open("wb") as stream:
-            np.savez(stream, json=np.frombuffer(json.dumps(fields).encode(), np.uint8), **arrays)
+            stream.write(json.dumps([fields, list(arrays)]).encode() + b"\n")
+            for array in arrays.values():
+                np.save(stream, array)
         self.process.stdin.write(b"%d\n" % self.sent)
         return self.sent
 
@@ -86,10 +88,10 @@ class Worker:
         """The answer to the latest request, if it has come."""
         path = self.mailbox / f"{self.sent}.reply"
         if path.exists():
-            with np.load(path) as content:
-                arrays = dict(content)
+            with path.open("rb") as stream:
+                fields, names = json.loads(stream.readline())
+                arrays = {name: np.load(stream) for name in names}
             path.unlink()
-            fields = json.loads(arrays.pop("json").tobytes())
             if "error" in fields:
                 raise UserError(fields["error"])
             return fields, arrays

@@ -9,12 +9,13 @@ import numpy as np
 from mathutils import Euler
 
 from . import scene
-from .axes import Array
+from .axes import Array, transform
 from .grease_pencil import new_drawing
 
 # The example's page is 400 by 480. At this many metres to its pixel, a head on it is life-size.
 PIXEL, MIDDLE = 0.00072, (200, 430)
-PEN_RADIUS, GUIDE_COLOUR = 0.0007, (0.1, 0.45, 1, 0.5)
+PAPER = "SketchHead Paper"
+PEN_RADIUS, GUIDE_COLOUR = 0.0007, (0.05, 0.3, 0.9, 0.8)
 
 
 def _on_sheet(lines: list[Any]) -> tuple[Array, Array]:
@@ -31,6 +32,28 @@ def _guide() -> list[Any]:
         [(200, 59), (200, 385)],
         *([(200 - half, y), (200 + half, y)] for half, y in ((100, 222), (24, 290), (38, 325))),
     ]
+
+
+def _clear_place(context: Any) -> Array:
+    """The 3D cursor, or the top of whatever it is inside: the default cube would swallow a life-size head."""
+    place = np.array(context.scene.cursor.location)
+    for member in (member for member in context.visible_objects if member.type == "MESH"):
+        corners = transform(member.matrix_world, np.array(member.bound_box))
+        if (corners.min(0) < place + 1e-3).all() and (place + np.array([0, 0, 0.15]) < corners.max(0)).all():
+            place[2] = corners[:, 2].max() + 0.08
+    return place
+
+
+def _add_paper(context: Any, sketch: Any) -> None:
+    """It is drawn behind everything, so it never hides a head."""
+    paper = bpy.data.objects.new("Sketch Paper", None)
+    image = bpy.data.images.get(PAPER) or bpy.data.images.new(PAPER, 5, 6)
+    image.generated_color = 0.85, 0.83, 0.78, 1
+    paper.empty_display_type, paper.empty_display_size, paper.empty_image_depth = "IMAGE", 520 * PIXEL, "BACK"
+    paper.data, paper.parent, paper.hide_select, paper.empty_image_side = image, sketch, True, "FRONT"
+    paper.location, paper.rotation_euler = (0, 0, 200 * PIXEL), (np.pi / 2, 0, 0)
+    paper.show_empty_image_perspective = False
+    context.scene.collection.objects.link(paper)
 
 
 def _set_pen(context: Any, radius: float) -> None:
@@ -63,14 +86,16 @@ class SKETCHHEAD_OT_new_sketch(bpy.types.Operator):
     example: bpy.props.BoolProperty(name="Example", description="Start from a finished drawing", options={"SKIP_SAVE"})
 
     def execute(self, context: Any) -> set[str]:
-        settings, place = context.scene.sketchhead, context.scene.cursor.location
+        settings, place = context.scene.sketchhead, _clear_place(context)
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         lines = json.loads(Path(__file__).with_name("example.json").read_text("utf-8")) if self.example else []
         sketch = new_drawing(context, "Sketch", *_on_sheet(lines), PEN_RADIUS)
         sketch.location, sketch.show_in_front, sketch.hide_render = place, True, True
+        _add_paper(context, sketch)
         if settings.guide and not self.example:
             guide = new_drawing(context, "Sketch Guide", *_on_sheet(_guide()), PEN_RADIUS / 2, GUIDE_COLOUR)
+            guide[scene.GUIDE] = True
             guide.parent, guide.hide_select, guide.show_in_front, guide.hide_render = sketch, True, True, True
         settings.source, settings.drawing = "OBJECT", None
         if view := getattr(context.space_data, "region_3d", None):

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from . import canvas, scene, session, stored
+from . import canvas, materials, scene, session, stored
 from .backend import Message
 from .errors import UserError
 from .operators import KEPT
@@ -104,11 +104,12 @@ class SKETCHHEAD_OT_finish_edit(_OnLines, AsksBackend, bpy.types.Operator):
         self.remember(head)
         # Lines can be put away even when their head can no longer be edited.
         fields, arrays = ({}, {}) if scene.obstacle_to_editing(head) else stored.request(head)
-        return fields | {"do": "joints"}, arrays
+        return fields | {"do": "settle"}, arrays
 
     def use(self, context: Any, reply: Message) -> None:
         (head,) = self.recall(context)
         session.end(context, head)
         if reply[1]:
+            materials.set_maps(head, *reply, all_of_them=False)
             session.settle_bones(context, head, reply)
         scene.select_only(context, head)

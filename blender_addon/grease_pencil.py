@@ -161,7 +161,7 @@ def new_drawing(
     """A Grease Pencil object with these strokes, in its own coordinates."""
     kinds = bpy.data.grease_pencils_v3 if hasattr(bpy.data, "grease_pencils_v3") else bpy.data.grease_pencils
     made = bpy.data.objects.new(name, kinds.new(name))
-    label = f"SketchHead {'Ink' if colour[3] == 1 else 'Guide'}"
+    label = f"SketchHead Ink {bytes(round(255 * part) for part in colour[:3]).hex()}"
     material = bpy.data.materials.get(label)
     if not (material and material.grease_pencil):
         material = bpy.data.materials.new(label)

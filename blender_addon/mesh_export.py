@@ -22,7 +22,7 @@ def _cards(head: Any, reply: Message) -> Any:
     cards.parent, cards.matrix_world = head.parent, head.matrix_world
     head_mesh.add_weights(cards, fields["joint_names"], arrays["skin_weights"])
     head_mesh.set_shape(cards, fields["shape_key_names"], arrays)
-    cards.data.materials.append(materials.card_material(arrays["colour_png"]))
+    cards.data.materials.append(materials.card_material(arrays["cards_png"]))
     if rig := head.find_armature():
         cards.modifiers.new("Armature", "ARMATURE").object = rig
     return cards
@@ -36,7 +36,9 @@ def _only_selected(context: Any, head: Any, reply: Message) -> Iterator[None]:
         try:
             scene.select_only(context, head)
             head.hide_render = False
-            for member in filter(None, (head.find_armature(), _cards(head, reply) if reply[1] else None)):
+            for member in filter(
+                None, (head.find_armature(), _cards(head, reply) if "cards_png" in reply[1] else None)
+            ):
                 member.select_set(True)
             yield
         finally:
@@ -63,6 +65,7 @@ def _write(path: Path) -> set[str]:
 
 def export_mesh(context: Any, head: Any, cards: Message, path: Path) -> None:
     """A file that is there already is replaced only once the new one is whole."""
+    materials.set_maps(head, *cards, all_of_them=False)
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".sketchhead-") as folder:
         draft = Path(folder, path.stem + path.suffix.lower())

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from . import companions, request, scene, session, stored
+from . import companions, materials, request, scene, session, stored
 from .backend import Message
 from .bake import bake_detail
 from .errors import UserError
@@ -88,6 +88,7 @@ class SKETCHHEAD_OT_show(OnAHead, AsksBackend, bpy.types.Operator):
         with scene.all_or_nothing():
             scene.own_data(head)
             companions.show(head, reply[1])
+            materials.set_maps(head, *reply, all_of_them=False)
 
 
 class SKETCHHEAD_OT_attach(OnAHead, bpy.types.Operator):

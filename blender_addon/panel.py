@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from . import companions, session
+from . import companions, live, session
 from .head_mesh import SLIDERS
 from .scene import selected_head
 from .waiting import is_busy, progress
@@ -92,8 +92,8 @@ class SKETCHHEAD_PT_edit(_HeadSection, bpy.types.Panel):
         if not settings.live:
             row.operator("sketchhead.apply_edit")
         row.operator("sketchhead.finish_edit")
-        if session.problem():
-            _paragraph(context, layout, session.problem(), "ERROR")
+        if live.state.problem:
+            _paragraph(context, layout, live.state.problem, "ERROR")
 
 
 class SKETCHHEAD_PT_look(_Section, bpy.types.Panel):

@@ -19,6 +19,7 @@ PLACED, LINED_UP = "sketchhead_placed", "sketchhead_lined_up"  # on its rig: whe
 # Also on a head: what it was made from, and where some of its vertices were put. On a baked copy: a flag.
 DRAWING, SAMPLES, BAKED = "sketchhead_drawing", "sketchhead_samples", "sketchhead_baked"
 EDITED = "sketchhead_edits"  # on the Grease Pencil object that holds a head's lines: that head
+GUIDE = "sketchhead_guide"  # on a sketch's guide, which is put away once there is a head
 SAMPLE_STEP = 100
 KINDS_OF_DATA = (
     "objects",
@@ -195,6 +196,8 @@ def apply(context: Any, reply: Message, head: Any, drawing: Any, world_from_draw
         kept = materials.set_maps(head, fields, arrays, all_of_them=True)
         stored.keep(head, reply)
         companions.show(head, arrays)
+        for guide in (child for child in (drawing.children if drawing else ()) if GUIDE in child):
+            guide.hide_viewport = True
         _position(context, rig, arrays, world_from_drawing)
         select_only(context, head)
     return kept

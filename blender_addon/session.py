@@ -1,7 +1,6 @@
 """Editing by drawing: a Grease Pencil object holds a head's lines from one view, and the head follows its strokes.
 
-Everything is kept on that object, so undo, saving and reopening need no care. Live edits push no undo
-step of their own: undoing a stroke changes the strokes, and the head follows them back.
+Everything is kept on that object, so undo, saving and reopening need no care.
 """
 
 import io
@@ -14,21 +13,20 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from . import backend, companions, head_mesh, materials, scene, stored
+from . import companions, head_mesh, materials, scene, stored
 from .axes import BLENDER_FROM_HEAD, Array, from_blender, transform
 from .backend import Message
 from .capture import Capture, capture_image
 from .errors import UserError
 from .grease_pencil import new_drawing, read_strokes
-from .preferences import worker_for
 from .scene import EDITED
-from .waiting import BUSY_MODES, is_busy, redraw
 
 # On the lines: the view, the head before the present edit with its token and strokes, and the last result's.
 VIEW, BASE, BASE_TOKEN, BEFORE = "sketchhead_view", "sketchhead_base", "sketchhead_base_token", "sketchhead_before"
 LAST, LAST_TOKEN, LAST_STATE = "sketchhead_last", "sketchhead_last_token", "sketchhead_last_state"
 FROM_LINES = "sketchhead_from_lines"  # the matrix from the lines' own coordinates to the head's
-WATCHING, RESTING = 0.015, 0.25  # seconds between looks, with lines to watch and without
+INK = 1, 0.35, 0.02, 1  # it has to show on skin, on hair and on the viewport
+HID = "sketchhead_hid"  # on the lines: the sketch, which is hidden while they are there
 MOVED_JOINT = 0.0003  # metres
 
 
@@ -83,6 +81,7 @@ def begin(context: Any, head: Any, view: dict[str, Any], reply: Message) -> Any:
         transform(np.linalg.inv(from_lines), arrays["points"]),
         arrays["sizes"],
         fields["radius"],
+        INK,
     )
     lines.matrix_world, lines.show_in_front = Matrix((world_from_head(head) @ from_lines).tolist()), True
     lines[EDITED], lines[VIEW], lines[FROM_LINES], lines.hide_render = (
@@ -91,6 +90,9 @@ def begin(context: Any, head: Any, view: dict[str, Any], reply: Message) -> Any:
         from_lines.ravel().tolist(),
         True,
     )
+    if (sketch := head.get(scene.DRAWING)) and sketch.name in context.view_layer.objects and not sketch.hide_get():
+        lines[HID] = sketch
+        sketch.hide_set(True)
     context.view_layer.update()
     strokes = _strokes(context, lines)
     lines[BASE], lines[BASE_TOKEN], lines[BEFORE] = head.data[stored.FILE], head.data[stored.TOKEN], _packed(strokes)
@@ -106,6 +108,8 @@ def end(context: Any, head: Any) -> None:
     if lines := lines_of(context, head):
         if lines.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
+        if (sketch := lines.get(HID)) and sketch.name in context.view_layer.objects:
+            sketch.hide_set(False)
         bpy.data.batch_remove([lines, *([lines.data] if lines.data.users == 1 else [])])
 
 
@@ -163,7 +167,8 @@ class Edit:
             head_mesh.change_shape(head, fields["shape_key_names"], arrays)
             stored.keep(head, reply)
             stored.put(lines, {LAST: _packed(self.strokes), LAST_TOKEN: fields["head"], LAST_STATE: self.state})
-            companions.show(head, arrays)
+            if {"splats.positions", "hair.positions"} & arrays.keys():
+                companions.show(head, arrays)
             return materials.set_maps(head, fields, arrays, all_of_them=False)
 
 
@@ -178,63 +183,3 @@ def settle_bones(context: Any, head: Any, reply: Message) -> None:
         if now.shape == arrays["joints"].shape and np.abs(now - arrays["joints"]).max() > MOVED_JOINT:
             scene.own_data(rig)
             scene.place_bones(context, rig, fields, arrays["joints"])
-
-
-@dataclass
-class _Live:
-    pending: tuple[Edit, backend.Worker, int] | None = None
-    failed: tuple[str, str] = ("", "")  # the state that could not be made, and why
-
-
-_live = _Live()
-
-
-def problem() -> str:
-    return _live.failed[1]
-
-
-def _step(context: Any, lines: Any) -> None:
-    edit = Edit.of(context, lines)
-    if edit.is_shown(lines) or edit.state == _live.failed[0]:
-        _live.pending = None
-        return
-    try:
-        if _live.pending:
-            asked, worker, number = _live.pending
-            if (asked.lines_uid, asked.token, asked.state, number) == (
-                edit.lines_uid,
-                edit.token,
-                edit.state,
-                worker.sent,
-            ):
-                if reply := worker.reply():
-                    _live.pending, _live.failed = None, ("", "")
-                    edit.apply(context, lines, reply)
-                    redraw(context)
-                return
-        # The newest stroke wins: any earlier request is dropped.
-        worker = worker_for(context)
-        _live.pending = edit, worker, worker.send(*edit.message(context, lines))
-    except (UserError, OSError) as error:
-        _live.pending, _live.failed = None, (edit.state, str(error))
-        redraw(context)
-
-
-def watch() -> float:
-    """A timer. Whenever the pen is up and the active lines differ from what the head shows, it edits the head."""
-    context = bpy.context
-    lines = context.view_layer and context.view_layer.objects.active
-    if not (lines and lines.get(EDITED) and context.scene.sketchhead.live):
-        return RESTING
-    drawing = any(
-        "GREASE_PENCIL" in op.bl_idname or "TRANSFORM" in op.bl_idname
-        for w in context.window_manager.windows
-        for op in w.modal_operators
-        if op
-    )
-    if not (drawing or is_busy(context) or lines[EDITED].mode in BUSY_MODES or bpy.app.is_job_running("RENDER")):
-        try:
-            _step(context, lines)
-        except UserError as error:
-            _live.failed = "", str(error)
-    return WATCHING

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 import time
@@ -10,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conftest import EXAMPLES
+from sketchhead.worker.message import read_message, write_message
 from sketchhead.worker.requests import REQUESTS
 
 GOOD = {
@@ -38,16 +38,16 @@ class Worker:
 
     def ask(self, message):
         self.sent += 1
-        with (self.mailbox / f"{self.sent}.request").open("wb") as stream:
-            if isinstance(message, bytes):
-                stream.write(message)
-            else:
-                np.savez(stream, json=np.frombuffer(json.dumps(message).encode(), np.uint8), head=np.zeros(9, np.uint8))
+        request = self.mailbox / f"{self.sent}.request"
+        if isinstance(message, bytes):
+            request.write_bytes(message)
+        else:
+            write_message(request, message, {"head": np.zeros(9, np.uint8)})
         self.process.stdin.write(b"%d\n" % self.sent)
         while not (reply := self.mailbox / f"{self.sent}.reply").exists():
             assert self.process.poll() is None
             time.sleep(0.003)
-        return json.loads(np.load(reply)["json"].tobytes())
+        return read_message(reply)[0]
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +66,7 @@ def test_bytes_that_are_no_request_get_an_error(worker, content):
 @settings(max_examples=40)
 @given(st.sampled_from(sorted(REQUESTS.keys() - {"check"})), st.sampled_from([*GOOD, "head", "view"]), ANYTHING)
 def test_any_spoiled_request_gets_an_answer(worker, do, field, value):
-    assert worker.ask(GOOD | {"do": do, field: value}).keys() & {"error", "head"} or do == "joints"
+    assert worker.ask(GOOD | {"do": do, field: value}).keys() & {"error", "head"} or do == "settle"
 
 
 def test_it_still_works_afterwards_and_opens_no_socket(worker):

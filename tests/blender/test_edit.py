@@ -41,8 +41,8 @@ def longer_nose(head, lines=None):
 def until_settled(addon):
     """Run the timer that a window would."""
     for _ in range(2000):
-        addon.session.watch()
-        if addon.session._live.pending is None:
+        addon.live.watch()
+        if addon.live.state.pending is None:
             return
         time.sleep(0.005)
     pytest.fail("the edit never came")
@@ -94,7 +94,7 @@ def test_live_the_newest_stroke_wins_and_taking_it_back_restores_the_head(addon,
     drawn = np.empty(3 * len(attribute.data), np.float32)
     attribute.data.foreach_get("vector", drawn)
     pull(lines, tip, (0, -0.003, 0))
-    addon.session.watch()
+    addon.live.watch()
     pull(lines, tip - (0, 0.003, 0), (0, -0.004, 0))
     until_settled(addon)
     assert tip[1] - nose_tip(head)[1] == pytest.approx(0.007, abs=0.0012)
@@ -109,11 +109,11 @@ def test_a_result_waits_while_the_head_is_in_sculpt_mode(addon, settings):
     head = example_head(settings, "CLAY")
     tip, lines = nose_tip(head), lines_on(head)
     pull(lines, tip, (0, -0.007, 0))
-    addon.session.watch()
+    addon.live.watch()
     bpy.context.view_layer.objects.active = head
     bpy.ops.object.mode_set(mode="SCULPT")
     time.sleep(1)
-    addon.session.watch()
+    addon.live.watch()
     bpy.ops.object.mode_set(mode="OBJECT")
     assert nose_tip(head)[1] == pytest.approx(tip[1])
     bpy.context.view_layer.objects.active = lines

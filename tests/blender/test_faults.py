@@ -1,13 +1,18 @@
 import importlib.util
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import bpy
 import pytest
 
 from conftest import (
+    PACKAGE,
     assert_eyes_on_the_drawing,
     census,
     draw,
+    example_head,
     generate,
     use_image,
 )
@@ -44,7 +49,7 @@ def test_a_remeshed_head_is_not_overwritten(settings):
 def test_a_failure_while_building_leaves_nothing(addon, monkeypatch):
     draw()
 
-    def fail(*_):
+    def fail(*_, **__):
         raise OSError("No space left")
 
     monkeypatch.setattr(addon.materials, "set_maps", fail)
@@ -95,3 +100,96 @@ def test_strokes_that_cannot_be_seen_are_not_read():
     assert_refused("no strokes")
     bpy.context.scene.sketchhead.drawing, sketch.hide_viewport = sketch, True
     assert_refused("disabled in viewports")
+
+
+def test_a_worker_that_is_killed_in_mid_request_loses_nothing(addon, monkeypatch):
+    draw()
+    send = addon.backend.Worker.send
+
+    def send_and_kill(worker, *message):
+        send(worker, *message)
+        worker.process.kill()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(addon.backend.Worker, "send", send_and_kill)
+        assert_refused("stopped without an answer")
+    assert_eyes_on_the_drawing(generate())
+
+
+@pytest.mark.parametrize("mishap", ["delete", "change scene", "undo"])
+def test_a_reply_for_a_scene_that_has_changed_is_dropped(addon, monkeypatch, mishap):
+    draw()
+    bpy.ops.ed.undo_push()
+    head, wait = generate(), addon.backend.Worker.wait
+    bpy.ops.ed.undo_push()
+    mishaps = {
+        "delete": lambda: bpy.data.objects.remove(head),
+        "change scene": lambda: (
+            bpy.data.scenes.new("Other") and setattr(bpy.context.window, "scene", bpy.data.scenes["Other"])
+        ),
+        "undo": bpy.ops.ed.undo,
+    }
+    with monkeypatch.context() as patch:
+        patch.setattr(addon.backend.Worker, "wait", lambda worker: (mishaps[mishap](), wait(worker))[1])
+        with pytest.raises(RuntimeError, match="scene changed"):
+            bpy.ops.sketchhead.generate()
+    bpy.context.scene.sketchhead.show = "CLAY"
+    draw()
+    assert_eyes_on_the_drawing(generate())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("suffix", ["request", "draft"])
+def test_a_full_disk_is_reported_and_the_next_request_works(addon, monkeypatch, suffix):
+    draw()
+    send = addon.backend.Worker.send
+
+    def send_to_a_full_disk(worker, *message):
+        full = worker.mailbox / f"{worker.sent + 1}.{suffix}"
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "glob", lambda *_: [])
+            full.symlink_to("/dev/full")
+            return send(worker, *message)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(addon.backend.Worker, "send", send_to_a_full_disk)
+        assert_refused("No space left")
+    assert_eyes_on_the_drawing(generate())
+
+
+def test_disabling_the_add_on_stops_the_worker_and_keeps_the_head(addon):
+    draw()
+    head, worker = generate(), addon.backend.worker()
+    bpy.ops.preferences.addon_disable(module=PACKAGE)
+    assert worker.process.poll() is not None and not worker.mailbox.exists()
+    bpy.ops.preferences.addon_enable(module=PACKAGE)
+    bpy.context.scene.sketchhead.show = "CLAY"
+    assert generate() == head
+
+
+def test_a_second_blender_works_beside_this_one_and_its_worker_dies_with_it(addon):
+    draw()
+    generate()
+    script = (
+        f"import bpy, os, sys; bpy.ops.preferences.addon_enable(module='{PACKAGE}');"
+        "bpy.ops.sketchhead.new_sketch(example=True); assert bpy.ops.sketchhead.generate() == {'FINISHED'};"
+        f"print(sys.modules['{PACKAGE}'].backend.worker().mailbox, flush=True); os._exit(0)"
+    )
+    mailbox = Path(subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120).splitlines()[-1])
+    assert_eyes_on_the_drawing(generate())
+    for _ in range(100):
+        time.sleep(0.1 * mailbox.exists())
+    assert mailbox != addon.backend.worker().mailbox and not mailbox.exists()
+
+
+def test_the_backend_needs_to_write_nothing_in_the_add_ons_folders(addon, settings):
+    """Python skips the compiled files that it cannot write, so only other files would matter in a read-only folder."""
+    root = Path(addon.__file__).parents[2]
+
+    def files():
+        return {path: path.stat().st_mtime_ns for path in root.rglob("*") if path.is_file() and ".pyc" not in path.name}
+
+    before = files()
+    addon.backend.stop()
+    example_head(settings, "SPLATS")
+    assert files() == before

@@ -221,7 +221,7 @@ def test_blender_imports_our_files(kind):
     found = in_world(head)[::40]
     assert np.linalg.norm(found[:, None] - expected, axis=2).min(1).max() < 1e-4
     assert len(head.material_slots) == 8 and bpy.data.images[0].size[0] == 512
-    assert kind == "obj" or len(head.data.shape_keys.key_blocks) == 1 + 52 + 6
+    assert kind == "obj" or len(head.data.shape_keys.key_blocks) == 53
 
 
 def test_a_second_drawing_gets_its_own_head_and_each_head_remembers_its_drawing():

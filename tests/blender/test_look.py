@@ -30,6 +30,12 @@ def skin_colour(head):
     return np.array(image.pixels).reshape(1024, 1024, 4)[500:540, 330:370, :3].mean((0, 1))
 
 
+def test_a_new_sketch_is_clear_of_the_default_cube(settings):
+    bpy.ops.mesh.primitive_cube_add()
+    bpy.ops.sketchhead.new_sketch(example=True)
+    assert in_world(generate())[:, 2].min() > 1
+
+
 def test_a_mesh_head_has_packed_maps_and_hair_that_follows_it(settings):
     head = example_head(settings)
     nodes = head.material_slots[0].material.node_tree.nodes

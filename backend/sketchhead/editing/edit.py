@@ -11,7 +11,6 @@ from sketchhead.editing.intent import KINDS, read_intent
 from sketchhead.editing.repaint import repaint
 from sketchhead.editing.reshape import reshape
 from sketchhead.editing.restyle import carried, recoloured, restyle
-from sketchhead.editing.uv_mask import uv_mask
 from sketchhead.errors import UnreadableError
 from sketchhead.fit.basis import ibug_landmarks
 from sketchhead.fit.whole import one_blas_thread
@@ -75,8 +74,7 @@ def apply_changes(
         if head.skin is None:
             raise UnreadableError("This head is clay, so it cannot take a look from a photo.")
         reference, lasso = read_reference(head.model, photograph), with_inside(difference.added, margin)
-        mask = uv_mask(head, camera, distance_to(lasso) < 0.5 * margin)
-        head = repaint(head, camera, shot, mask, np.zeros_like(lasso), lasso, reference, mirror)
+        head = repaint(head, camera, shot, np.zeros_like(lasso), lasso, reference, mirror)
         return (
             head
             if reference.colours.hair is None
@@ -85,10 +83,7 @@ def apply_changes(
 
     intent = read_intent(head, lines, difference, kind, scale)
     if intent.marks.any() or intent.smoothed.any():
-        mask = uv_mask(head, camera, distance_to(intent.marks | intent.smoothed) < 0.5 * margin)
-        head = repaint(
-            head, camera, shot, mask, intent.marks, distance_to(intent.smoothed) < 0.003 * scale, None, mirror
-        )
+        head = repaint(head, camera, shot, intent.marks, distance_to(intent.smoothed) < 0.003 * scale, None, mirror)
     for name, was, wanted in (("hair", lines.hair, intent.hair), ("beard", lines.beard, intent.beard)):
         was = cv2.resize(was, wanted.shape[::-1]) > 0.5
         if (was != wanted).any():

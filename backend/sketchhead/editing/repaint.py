@@ -6,7 +6,10 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.aside import aside
 from sketchhead.detail.maps import MAP_SIZE
+from sketchhead.editing.difference import distance_to
+from sketchhead.editing.uv_mask import uv_mask
 from sketchhead.geometry import smoothstep
 from sketchhead.head import landmarks
 from sketchhead.head.head import Head
@@ -27,6 +30,7 @@ from sketchhead.render.camera import Camera
 
 GROOVE, MOLE = 0.0011, 0.0007  # metres deep; a mole is outlined by a groove too, so that it can be erased
 LINE_MARK, MOLE_MARK = 1.1, 1.7
+MASK_MARGIN = 0.006  # metres
 LARGEST_MOLE = 0.007  # metres across
 
 
@@ -71,7 +75,6 @@ def repaint(
     head: Head,
     camera: Camera,
     shot: Shot,
-    mask: Array,
     strokes: Array,
     wiped: Array,
     reference: Reference | None,
@@ -80,6 +83,8 @@ def repaint(
     """`strokes` become marks. What is `wiped` becomes plain skin, or takes the `reference`'s look. Both are
     pictures.
     """
+    features = aside(features_of, shot.colours) if head.skin else None
+    mask = uv_mask(head, camera, distance_to(strokes | wiped) < MASK_MARGIN * shot.scale * shot.frame.size / SIZE)
     model, scale = head.model, shot.scale * shot.frame.size / SIZE
     places = texels(model).bake(camera.project(head.vertices)[:, :2], MAP_SIZE)
     pictures = np.dstack([_marks(strokes, scale), blurred(wiped.astype(np.float32), 0.002 * scale if reference else 1)])
@@ -91,14 +96,14 @@ def repaint(
     displacement = np.where(
         depth > 0, np.minimum(displacement * (1 - share), -depth), displacement * (1 - share * (reference is None))
     )
-    if head.skin is None:
+    if head.skin is None or features is None:
         return replace(head, displacement=displacement.astype(np.float32))
 
     # The head's own finished skin is the generator's reference, so new weights never change the rest of it.
     tone, small_marks, small_share = head.skin.tone, resized(marks, SIZE), resized(share, SIZE)
     small = to_logs(resized(head.skin.colour, SIZE))
     own = small - tone - skin_statistics().usual(tone)
-    sketch = features_of(shot.colours), query_places(Projection.of(shot))
+    sketch = features.result(), query_places(Projection.of(shot))
     known, blank = texels(model).inside.astype(np.float32), np.zeros((SIZE, SIZE), np.float32)
     before, after = (
         Conditions(

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.aside import aside
 from sketchhead.detail.maps import normal_map
 from sketchhead.hair.groom import kind_of, root_texels, undercoat
 from sketchhead.head.head import Head
@@ -41,12 +42,13 @@ def colour_map(head: Head) -> Array:
 def maps_of(head: Head) -> dict[str, Array]:
     if head.skin is None:
         return {} if head.displacement is None else {"normal": normal_map(head.model, head.displacement)}
+    colouring = aside(colour_map, head)
     heights = head.skin.pores * np.float32(PORE_STEP)
     if head.displacement is not None:
         heights += cv2.resize(head.displacement.astype(np.float32), (FINE, FINE), interpolation=cv2.INTER_CUBIC)
     normals = normal_map(head.model, heights)
     normals[STRIP] = cornea_normals(head.model)
-    return {"colour": colour_map(head), "normal": normals, "roughness": head.skin.roughness}
+    return {"colour": colouring.result(), "normal": normals, "roughness": head.skin.roughness}
 
 
 def plain_materials(head: Head) -> tuple[Material, ...]:

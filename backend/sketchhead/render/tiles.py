@@ -1,6 +1,8 @@
 """Splatting on the CPU, in Numba. Each tile is a band of rows, and bands are drawn side by side."""
 
 import math
+import sys
+from pathlib import Path
 
 import numba
 import numpy as np
@@ -131,6 +133,8 @@ def render_in_tiles(splats: Splats, camera: Camera) -> Array:
     """As `gaussians.render_plainly`."""
     *shapes, colours, opacities = (np.ascontiguousarray(values, np.float32) for values in vars(splats).values())
     view, lens = np.ascontiguousarray(camera.view_from_head, np.float32), np.array([camera.focal, *camera.centre])
+    if not (_draw.signatures or any(Path(_draw.stats.cache_path).glob("*_draw*.nbi"))):
+        print("Compiling the splat renderer. This happens once.", file=sys.stderr)
     depths, flat = _flatten(*shapes, opacities, view, lens, camera.perspective)
     # Positive floats sort as their bits do. With the index below them, one plain sort is a stable argsort.
     keys = np.sort(depths.view(np.uint32).astype(np.uint64) << np.uint64(32) | np.arange(len(depths), dtype=np.uint64))

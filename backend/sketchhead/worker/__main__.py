@@ -5,26 +5,21 @@ messages. The worker ends, and removes the folder, when that input closes.
 """
 
 import contextlib
-import json
 import shutil
 import sys
 import traceback
 from pathlib import Path
 
-import numpy as np
-
 from sketchhead import pipeline
 from sketchhead.errors import SketchHeadError
-from sketchhead.worker.replies import Message
+from sketchhead.worker.message import Message, read_message, write_message
 from sketchhead.worker.requests import REQUESTS
 
 
 def answer(request: Path) -> Message:
     try:
-        with np.load(request) as content:
-            arrays = dict(content)
-        fields = json.loads(arrays.pop("json").tobytes()) | {"progress": request.with_suffix(".progress")}
-        return REQUESTS[fields["do"]](fields, arrays)
+        fields, arrays = read_message(request)
+        return REQUESTS[fields["do"]](fields | {"progress": request.with_suffix(".progress")}, arrays)
     except SketchHeadError as error:
         return {"error": str(error)}, {}
     except Exception as error:
@@ -45,11 +40,10 @@ def serve(mailbox: Path) -> None:
             fields, arrays = answer(request)
             request.unlink(missing_ok=True)
             draft = request.with_suffix(".draft")
-            with draft.open("wb") as stream:
-                np.savez(stream, json=np.frombuffer(json.dumps(fields).encode(), np.uint8), **arrays)
+            write_message(draft, fields, arrays)
             draft.replace(request.with_suffix(".reply"))
     except OSError as error:
-        raise SystemExit(f"It cannot write to {mailbox.parent}: {error.strerror}.") from error
+        raise SystemExit(f"It cannot write to {mailbox.parent}: {error.strerror or error}.") from error
     shutil.rmtree(mailbox, ignore_errors=True)
 
 

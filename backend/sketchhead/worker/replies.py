@@ -1,10 +1,11 @@
 """Describe the parts of a head as the plain arrays that a scene is built from."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.aside import aside
 from sketchhead.detail.maps import DISPLACEMENT_RANGE, displacement_map
 from sketchhead.hair.cards import hair_cards
 from sketchhead.hair.groom import WISP
@@ -16,7 +17,6 @@ from sketchhead.output.textures import colour_map, maps_of, plain_materials
 from sketchhead.sketch.pictures import to_png
 from sketchhead.splat.build import bind_splats
 
-Message: TypeAlias = tuple[dict[str, Any], dict[str, Array]]
 CURVE_WIDTH = 1.7  # a curve's radius against its splats' sigma, for the same cover
 
 
@@ -41,11 +41,24 @@ def mesh_of(head: Head) -> dict[str, Array]:
     } | {f"slider.{name}": offsets for name, offsets in sliders_of(model).items()}  # fmt: skip
 
 
-def pictures_of(head: Head, *, colour_only: bool = False) -> dict[str, Array]:
-    maps = {"colour": colour_map(head)} if colour_only else maps_of(head)
-    if head.displacement is not None and not colour_only:
-        maps["displacement"] = displacement_map(head.displacement)
-    return {f"{name}_png": np.frombuffer(to_png(pixels), np.uint8) for name, pixels in maps.items()}
+def _packed(maps: dict[str, Array]) -> dict[str, Array]:
+    first = aside(lambda: [to_png(pixels) for pixels in list(maps.values())[:1]])
+    files = [to_png(pixels) for pixels in list(maps.values())[1:]]
+    return {f"{name}_png": np.frombuffer(png, np.uint8) for name, png in zip(maps, first.result() + files, strict=True)}
+
+
+def pictures_of(head: Head) -> dict[str, Array]:
+    return _packed(
+        maps_of(head) | ({} if head.displacement is None else {"displacement": displacement_map(head.displacement)})
+    )
+
+
+def changed_pictures(head: Head, before: Head) -> dict[str, Array]:
+    if head.skin is not before.skin or head.displacement is not before.displacement:
+        return pictures_of(head)
+    # The colour map shows the roots of the hair.
+    counts = [[len(strands) for strands in own.groom.strands.values()] for own in (head, before) if own.groom]
+    return _packed({"colour": colour_map(head)}) if counts[:1] != counts[1:] else {}
 
 
 def _binding(head: Head, anchors: Anchors, hinges: Array) -> dict[str, Array]:
@@ -79,10 +92,8 @@ def curves_of(head: Head) -> dict[str, Array]:
 
 def splats_of(head: Head) -> dict[str, Array]:
     bound = bind_splats(head)
-    return _compact(
-        "splats",
-        vars(bound.splats) | _binding(head, bound.anchors, bound.hinges.astype(np.int32).take(bound.hinge_of, axis=0)),
-    )
+    hinges = bound.hinges.astype(np.int32).take(bound.hinge_of, axis=0)
+    return _compact("splats", vars(bound.splats) | _binding(head, bound.anchors, hinges))
 
 
 def shown_as(head: Head, kind: str) -> dict[str, Array]:
@@ -90,15 +101,14 @@ def shown_as(head: Head, kind: str) -> dict[str, Array]:
     return {} if head.groom is None else splats_of(head) if kind == "splats" else curves_of(head)
 
 
-def cards_of(head: Head) -> Message:
+def cards_of(head: Head) -> dict[str, Array]:
     """The hair as a mesh, with the same names for its arrays as the head's has."""
     if head.groom is None:
-        return {}, {}
+        return {}
     mesh, rig = hair_cards(head, head.neutral)
     assert mesh.materials[0].colour_map
-    arrays = {
+    return {
         "neutral": mesh.vertices, "shape_keys": rig.morph_offsets, "expression": head.expression, "quads": mesh.quads,
         "quad_materials": mesh.quad_materials, "corner_uv": mesh.uv[mesh.uv_quads], "skin_weights": rig.skin_weights,
-        "colour_png": np.frombuffer(mesh.materials[0].colour_map.png, np.uint8),
+        "cards_png": np.frombuffer(mesh.materials[0].colour_map.png, np.uint8),
     }  # fmt: skip
-    return names_of(head), arrays

@@ -28,7 +28,7 @@ from sketchhead.sketch.frame import invert, transform
 from sketchhead.sketch.strokes import Strokes
 from sketchhead.splat.build import bind_splats
 from sketchhead.worker import replies
-from sketchhead.worker.replies import Message
+from sketchhead.worker.message import Message
 
 Arrays = Mapping[str, Array]
 ELSEWHERE = 30  # pixels from the last change, past which a stroke starts a new edit
@@ -109,7 +109,8 @@ def open_file(fields: dict[str, Any], arrays: Arrays) -> Message:
 
 def show(fields: dict[str, Any], arrays: Arrays) -> Message:
     stored = _stored(fields, arrays)
-    return {}, replies.shown_as(_as_in_scene(stored, stored, arrays), fields["show"])
+    parts = replies.shown_as(_as_in_scene(stored, stored, arrays), fields["show"])
+    return replies.names_of(stored), parts | replies.pictures_of(stored)
 
 
 def _camera(head: Head, view: dict[str, Any]) -> Camera:
@@ -157,15 +158,13 @@ def edit(fields: dict[str, Any], arrays: Arrays) -> Message:
     names, content = _to_store(kept)
     changes = {name: getattr(kept, name) - getattr(stored, name) for name in ("neutral", "expression")}
     changes |= {} if kept.shape_keys is stored.shape_keys else {"shape_keys": kept.shape_keys - stored.shape_keys}
-    if kept.skin is not stored.skin or kept.displacement is not stored.displacement:
-        content |= replies.pictures_of(kept)
-    elif (
-        kept.groom
-        and stored.groom
-        and [*map(len, kept.groom.strands.values())] != [*map(len, stored.groom.strands.values())]
-    ):
-        content |= replies.pictures_of(kept, colour_only=True)
-    content |= {f"change.{name}": change for name, change in changes.items()} | replies.shown_as(head, fields["show"])
+    # Under splats the mesh is hidden, and its maps wait until it is shown, exported or done with.
+    if fields["show"] != "splats":
+        content |= replies.changed_pictures(kept, stored)
+    content |= {f"change.{name}": change for name, change in changes.items()}
+    # Hair curves follow a changed mesh by themselves. Splats would too, but their light has changed.
+    if fields["show"] == "splats" or (kept.groom and stored.groom and kept.groom.strands is not stored.groom.strands):
+        content |= replies.shown_as(head, fields["show"])
     return names | replies.names_of(head) | {"moved_on": moved_on}, content
 
 
@@ -184,14 +183,16 @@ def export(fields: dict[str, Any], arrays: Arrays) -> Message:
 
 def cards(fields: dict[str, Any], arrays: Arrays) -> Message:
     stored = _stored(fields, arrays)
-    return replies.cards_of(_as_in_scene(stored, stored, arrays))
+    return replies.names_of(stored), replies.cards_of(_as_in_scene(stored, stored, arrays)) | replies.pictures_of(
+        stored
+    )
 
 
-def joints(fields: dict[str, Any], arrays: Arrays) -> Message:
+def settle(fields: dict[str, Any], arrays: Arrays) -> Message:
     if "head" not in fields:
         return {}, {}
     stored = _stored(fields, arrays)
-    return replies.names_of(stored), {"joints": stored.joints}
+    return replies.names_of(stored), {"joints": stored.joints} | replies.pictures_of(stored)
 
 
 def batch(fields: dict[str, Any], arrays: Arrays) -> Message:
@@ -216,5 +217,5 @@ def check(fields: dict[str, Any], arrays: Arrays) -> Message:
 
 REQUESTS: dict[str, Callable[[dict[str, Any], Arrays], Message]] = {
     "generate": generate, "open": open_file, "show": show, "lines": draw_lines, "edit": edit, "export": export,
-    "cards": cards, "joints": joints, "batch": batch, "check": check,
+    "cards": cards, "settle": settle, "batch": batch, "check": check,
 }  # fmt: skip
