@@ -75,6 +75,10 @@ def test_quaternions_and_matrices_agree_with_scipy(seed):
 @pytest.mark.parametrize("yaw, pitch", [(0, 0), (45, 30), (90, -30), (135, 0), (180, 30), (180, -30)])
 def test_no_holes_or_floaters_with_the_jaw_open_and_the_eyes_shut(bald, yaw, pitch):
     names = ("jawOpen", "eyeBlinkLeft", "eyeBlinkRight")
+    # Lashes do stand clear of the skin.
+    bald = replace(
+        bald, groom=replace(bald.groom, strands={n: s for n, s in bald.groom.strands.items() if "brow" in n})
+    )
     posed = replace(bald, expression=np.isin(bald.model.expression_names, names).astype(np.float32))
     splats, camera = bind_splats(bald).posed(posed.vertices), camera_for(bald, yaw, pitch, 1024)
     assert len(splats) > 100_000

@@ -79,13 +79,13 @@ def _hulls(strokes: Array, gap: int) -> Array:
     return grown > 0
 
 
-def _cells(strokes: Array, ink: Array, kept: Array, zone: Array) -> tuple[Array, Array]:
+def _cells(difference: Difference, kept: Array, zone: Array) -> tuple[Array, Array]:
     """Numbers for the spaces between lines in and just round `zone`, which also cover the lines; and which
     are closed in.
     """
     # Where a stroke crosses old lines it looks unchanged, and it may stop a little short of them.
-    apart = distance_to(strokes)
-    walls = kept | (ink & (apart < GAP)) | (apart + distance_to(kept) < GAP)
+    strokes = difference.ink & (distance_to(difference.added) < GAP)
+    walls = kept | strokes | (distance_to(strokes & ~_grown(kept, 2)) + distance_to(kept) < GAP)
     around = cv2.dilate(zone.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
     spaces = without_specks(around & ~_grown(walls, 1), 6)
     _, labels = cv2.distanceTransformWithLabels((~spaces).astype(np.uint8), cv2.DIST_L2, 3)
@@ -115,14 +115,14 @@ def _whole_strokes(strokes: Array, touching: Array) -> Array:
     return strokes & (_share(labels, touching, strokes) > 0.3)[labels]
 
 
-def _refilled(old: Array, strokes: Array, erased: Array, outline: Array, ink: Array) -> Array:
+def _refilled(old: Array, strokes: Array, erased: Array, outline: Array, difference: Difference) -> Array:
     """`old` hair, of whose `outline` a part was `erased` and drawn again. What lies between the two changes sides."""
     if not erased.any():
         return old
     if not strokes.any():
         return old & ~_hulls(erased, GAP) if erased.sum() < 0.6 * outline.sum() else np.zeros_like(old)
     zone = _hulls(strokes | erased, GAP)
-    labels, closed = _cells(strokes, ink, _border(old), zone)
+    labels, closed = _cells(difference, _border(old), zone)
     along_new, along_old = (_share(labels, _grown(lines, 2)) for lines in (strokes, erased))
     hairy = _share(labels, old) > 0.5
     # A lock that was cut off may reach past the erased outline, along the neck.
@@ -134,7 +134,9 @@ def _refilled(old: Array, strokes: Array, erased: Array, outline: Array, ink: Ar
     outside = (
         cv2.blur((narrow & (to_old > 1.5) & ~old).astype(np.float32) - (narrow & (to_old > 1.5) & old), (15, 15)) > 0
     )
-    return _tidied(np.where(between[labels], ~hairy[labels], np.where(narrow, outside, old)), old)
+    new = _tidied(np.where(between[labels], ~hairy[labels], np.where(narrow, outside, old)), old)
+    # A stray end that was too small to be drawn goes with the lock beside it.
+    return np.where(_grown(old & ~new, 2 * GAP), without_specks(new, kinds.SMALLEST_PATCH), new)
 
 
 def _hatching(strokes: Array, scale: float) -> Array:
@@ -187,7 +189,7 @@ def read_intent(head: Head, lines: Lines, difference: Difference, kind: str, sca
     redrawn = np.minimum(near["hair"], near["beard"]) < GAP
     if free.any() and not (redrawn & free).any():
         # A space that new strokes close in is hair if it lies on hair or scalp. Otherwise they go over a line.
-        labels, closed = _cells(free, difference.ink, kept, _hulls(free, GAP))
+        labels, closed = _cells(difference, kept, _hulls(free, GAP))
         fresh = closed & (_share(labels, _grown(free, 2)) > 0) & (_share(labels, old.hair | old.beard) < 0.5)
         if fresh.any():
             hairy = _share(labels, _grown(old.scalp | (old.hair & ~_grown(old.lines["skin"], 6)), 4)) > 0.03
@@ -222,10 +224,10 @@ def read_intent(head: Head, lines: Lines, difference: Difference, kind: str, sca
     )
     owner = np.where(apart.min(0) < np.array([1, 4, 4])[apart.argmin(0)] * REACH * scale, apart.argmin(0), -1)[strokes]
     if may_grow:
-        hair = _refilled(old.hair, free & (owner == 1), erased["hair"], old.lines["hair"], difference.ink) | (
+        hair = _refilled(old.hair, free & (owner == 1), erased["hair"], old.lines["hair"], difference) | (
             hair & ~old.hair
         )
-        beard = _refilled(old.beard, free & (owner == 2), erased["beard"], old.lines["beard"], difference.ink) | (
+        beard = _refilled(old.beard, free & (owner == 2), erased["beard"], old.lines["beard"], difference) | (
             beard & ~old.beard
         )
     targets = free & (owner == 0)

@@ -34,7 +34,7 @@ KINDS = {
 WISP = 0.0001  # metres of radius
 GREY = floats([0.5, 0.48, 0.45])
 # For the skin under each kind: the area that a root stands for, how dark it can get, and its softness in texels.
-UNDERCOATS = {"scalp": (SCALP_AREA, 0.96, 1.8), "beard": (BEARD_AREA, 0.6, 1.5), "moustache": (BEARD_AREA, 0.6, 1.0),
+UNDERCOATS = {"scalp": (SCALP_AREA, 0.985, 1.8), "beard": (BEARD_AREA, 0.6, 1.5), "moustache": (BEARD_AREA, 0.6, 1.0),
               "brow": (BROW_AREA, 0.4, 1.0)}  # fmt: skip
 
 

@@ -37,6 +37,7 @@ CURVES = (
 )
 CLEAR_FOLD, CLEAR_CREASE = 0.007, 0.0006  # metres of depth that make an outline, or a wrinkle, worth drawing
 SHORTEST = 7  # pixels
+SMALLEST_PATCH = 120  # pixels of hair that get an outline
 STRANDS_DRAWN = 45
 
 
@@ -170,7 +171,7 @@ def _edges(cover: Array, kind: str, taken: Array) -> list[Line]:
     fine = (cv2.resize(blurred(cover, 1.3), taken.shape[::-1]) > 0.5).astype(np.uint8)
     lines = []
     for contour in cv2.findContours(fine, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
-        if cv2.contourArea(contour) > 120:
+        if cv2.contourArea(contour) > SMALLEST_PATCH:
             contour = np.roll(contour, -contour[:, 0, 1].argmax(), axis=0)  # so that it starts and ends at the bottom
             loop = np.r_[contour[-4:, 0], contour[:, 0], contour[:7, 0]].astype(np.float32)
             pixels = cv2.blur(loop, (1, 7))[4:-4:3]

@@ -13,9 +13,19 @@ from sketchhead.arrays import Array
 from sketchhead.errors import TooLargeError, UnreadableError
 
 FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "PSD")
-SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".psd")
-MOST_PIXELS = 170_000_000
+SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".psd")
+NOT_READ = {
+    "HEIC": ".heic .heif", "AVIF": ".avif", "JPEG XL": ".jxl", "JPEG 2000": ".jp2", "Targa": ".tga",
+    "OpenEXR": ".exr", "Radiance HDR": ".hdr", "Camera raw": ".dng .cr2 .cr3 .nef .arw .raf",
+    "SVG": ".svg .svgz", "PDF": ".pdf", "EPS": ".eps", "Illustrator": ".ai", "Affinity": ".af .afphoto .afdesign",
+    "Krita": ".kra", "GIMP": ".xcf", "OpenRaster": ".ora", "Clip Studio": ".clip", "Procreate": ".procreate",
+    "PaintTool SAI": ".sai .sai2", "Paint.NET": ".pdn", "Large Photoshop": ".psb", "16- and 32-bit Photoshop": ".psd",
+}  # fmt: skip
+MOST_PIXELS = 210_000_000  # a "200 megapixel" camera gives up to 201.3
 LIGHT_INK = 170  # on a transparent page, the grey level past which ink would vanish on white
+
+# Pillow refuses twice this, which by default is less than our limit.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS // 2)
 
 
 def pictures_in(folder: Path, *, recursive: bool = False) -> list[Path]:
@@ -24,19 +34,28 @@ def pictures_in(folder: Path, *, recursive: bool = False) -> list[Path]:
     return sorted(p for p in found if p.suffix.lower() in SUFFIXES and not p.name.startswith(".") and p.is_file())
 
 
+def _too_large() -> TooLargeError:
+    return TooLargeError(f"The picture has over {MOST_PIXELS // 10**6} megapixels. Scale it down.")
+
+
+def _not_read(path: Path | BinaryIO) -> UnreadableError:
+    suffix = path.suffix.lower() if isinstance(path, Path) else None
+    reasons = (f"{kind} files are not read." for kind, suffixes in NOT_READ.items() if suffix in suffixes.split())
+    return UnreadableError(f"{next(reasons, 'This is not a picture that can be read.')} Save it as PNG or JPEG.")
+
+
 def read_picture(path: Path | BinaryIO) -> Array:
     """The picture at `path` as grey (H, W) or sRGB (H, W, 3) uint8, turned as its EXIF data says."""
-    too_large = TooLargeError(f"The picture has over {MOST_PIXELS // 10**6} megapixels. Scale it down.")
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as picture:
             if picture.width * picture.height > MOST_PIXELS:
-                raise too_large
+                raise _too_large()
             ImageOps.exif_transpose(picture, in_place=True)
             return _on_paper(_in_srgb(picture))
     except Image.DecompressionBombError as error:
-        raise too_large from error
+        raise _too_large() from error
     except UnidentifiedImageError as error:
-        raise UnreadableError("This is not a picture that can be read. Save it as PNG or JPEG.") from error
+        raise _not_read(path) from error
     except (OSError, SyntaxError, ValueError, EOFError, ImageCms.PyCMSError) as error:
         raise UnreadableError(f"The picture cannot be read: {getattr(error, 'strerror', None) or error}.") from error
 
@@ -45,10 +64,13 @@ def from_array(pixels: Array) -> Array:
     """Grey, RGB or RGBA `pixels`, as whole numbers or as floats from 0 to 1, as `read_picture` gives them."""
     if pixels.size == 0 or pixels.ndim not in (2, 3) or pixels.shape[2:] not in ((), (3,), (4,)):
         raise UnreadableError(f"A picture is (H, W), (H, W, 3) or (H, W, 4), not {pixels.shape}.")
+    if pixels.shape[0] * pixels.shape[1] > MOST_PIXELS:
+        raise _too_large()
     if pixels.dtype != np.uint8:
-        values = np.nan_to_num(pixels.astype(np.float32))
-        pixels = np.rint(np.clip(values * (255 / max(values.max(), 1)), 0, 255)).astype(np.uint8)
-    return _on_paper(Image.fromarray(pixels))
+        values = np.nan_to_num(pixels.astype(np.float32), copy=False)
+        values *= 255 / max(values.max(), 1)
+        pixels = np.rint(values.clip(0, 255, out=values), out=values).astype(np.uint8)
+    return _on_paper(Image.fromarray(pixels)) if pixels.shape[2:] == (4,) else np.ascontiguousarray(pixels)
 
 
 def _in_srgb(picture: Image.Image) -> Image.Image:
@@ -70,13 +92,14 @@ def _on_paper(picture: Image.Image) -> Array:
     mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
     if not picture.has_transparency_data:
         return np.asarray(picture if picture.mode == mode else picture.convert(mode))
-    picture = picture.convert("RGBA")
+    picture = picture if picture.mode == "RGBA" else picture.convert("RGBA")
     marks, alpha = picture.convert(mode), picture.getchannel("A")
     faintest, strongest = np.array(alpha.getextrema())
     tones = np.cumsum(marks.convert("L").histogram(alpha.point(lambda level: 255 * (2 * level > strongest))))
     if faintest < strongest and tones[LIGHT_INK] < 0.01 * tones[-1]:
         marks = ImageOps.invert(marks.convert("L")).convert(mode)
-    return np.asarray(Image.composite(marks, Image.new(mode, marks.size, "white"), alpha))
+    marks.paste("white", mask=ImageOps.invert(alpha))
+    return np.asarray(marks)
 
 
 def to_grey(pixels: Array) -> Array:
