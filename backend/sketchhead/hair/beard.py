@@ -10,19 +10,20 @@ from sketchhead.hair.roots import beard_roots
 from sketchhead.hair.strands import Grown
 from sketchhead.head import landmarks
 from sketchhead.head.model import HeadModel
+from sketchhead.look.maps import blurred
 
 POINTS, STRANDS_TO_A_LOCK, RADIUS = 9, 9, 0.00013
-STUBBLE, TRIMMED = 0.0025, 0.011  # metres
+STUBBLE, TRIMMED = 0.0018, 0.011  # metres
+HALO = 0.4  # the share of roots that grow just outside a beard
 FALLS = np.arange(0, 0.16, 0.003, dtype=np.float32)
 
 
-def _seen_value(drawing: HairDrawing, picture: Array, places: Array, normals: Array) -> tuple[Array, Array]:
-    """`picture` at `places`, or at their mirror images where those face the viewer better."""
+def _in_sight(drawing: HairDrawing, places: Array, normals: Array) -> Array:
+    """`places`, or their mirror images where those face the viewer better."""
     both = np.array([places, places * floats([-1, 1, 1])])
     facing = np.array([normals, normals * floats([-1, 1, 1])]) @ drawing.shot.towards_viewer
     mirrored = (facing[1] > facing[0] + 0.15) & (facing[0] < 0.45)
-    seen = np.where(mirrored[:, None], both[1], both[0])
-    return drawing.at(picture, seen), seen
+    return np.where(mirrored[:, None], both[1], both[0])
 
 
 def grow_beard(model: HeadModel, vertices: Array, drawing: HairDrawing, seed: int) -> dict[str, Grown]:
@@ -32,16 +33,23 @@ def grow_beard(model: HeadModel, vertices: Array, drawing: HairDrawing, seed: in
     random, candidates = np.random.default_rng(seed), beard_roots(model)
     places = candidates.anchors.on(vertices).astype(np.float32)
     normals = unit(candidates.anchors.on(vertex_normals(vertices, model.outer_quads)))
-    # Skin under the jaw is hidden, and grows what the jaw's edge does.
-    chance, seen = _seen_value(
-        drawing, drawing.beard, places + floats([0, 0.004, 0]) * (normals[:, 1:2] < -0.5), normals
+    # Skin that is under the jaw or seen edge-on grows what the skin a little farther in does.
+    edge_on = smoothstep(
+        0.6,
+        0.2,
+        np.abs(normals[:, :1] * drawing.shot.towards_viewer[0]) + normals[:, 2:] * drawing.shot.towards_viewer[2],
     )
-    chosen = np.flatnonzero(
-        chance * smoothstep(-0.004, 0.008, candidates.depth) > random.uniform(0.25, 0.8, len(places))
-    )
+    seen = _in_sight(drawing, places - 0.01 * edge_on * normals, normals)
+    # A beard thins out and shortens towards its edge, and has stubble beyond it.
+    near, wide = (drawing.at(blurred(drawing.beard, metres * drawing.shot.scale), seen) for metres in (0.002, 0.007))
+    ink = drawing.at(blurred(drawing.ink, 0.003 * drawing.shot.scale), seen)
+    depth = candidates.depth + 0.008 * smoothstep(0.035, 0.02, np.abs(places[:, 0]))
+    core = smoothstep(0.3, 0.8, near) * smoothstep(0.05, 0.45, wide) * smoothstep(-0.002, 0.014, depth)
+    density = np.maximum(core, HALO * smoothstep(0.05, 0.5, wide) * smoothstep(-0.002, 0.008, depth))
+    chosen = np.flatnonzero(density > random.random(len(places)))
     if len(chosen) < 4 * STRANDS_TO_A_LOCK:
         return {}
-    places, normals, seen, count = places[chosen], normals[chosen], seen[chosen], len(chosen)
+    (places, normals, seen, ink, core), count = (own[chosen] for own in (places, normals, seen, ink, core)), len(chosen)
     points = model.anchors["points"].on(vertices)
     lip, corner = points[62], points[54]
     on_lip = (
@@ -50,11 +58,13 @@ def grow_beard(model: HeadModel, vertices: Array, drawing: HairDrawing, seed: in
 
     fall = FALLS[-1] * share_before(1 - drawing.at(drawing.beard, seen[:, None] - FALLS[:, None] * floats([0, 1, 0])))
     overhang = np.maximum(points[landmarks.CHIN, 1] - (seen[:, 1] - fall), 0)
-    fullness = smoothstep(
-        0.1, 0.4, float(drawing.at(drawing.ink, seen).mean()) + 25 * float(np.percentile(overhang, 90))
+    darkness = (ink + np.average(ink, weights=core + 1e-6)) / 2
+    fullness = core * smoothstep(
+        0.1, 0.65, darkness + 0.12 * on_lip + 15 * max(float(np.percentile(overhang, 90)) - 0.008, 0)
     )
-    spans = STUBBLE + fullness * (TRIMMED - STUBBLE) * smoothstep(-0.004, 0.014, candidates.depth[chosen])
-    spans = np.maximum(spans, np.minimum(fall, 1.7 * overhang)) * random.uniform(0.65, 1.1, count)
+    hanging = np.minimum(2 * core, 1) * (0.25 + 0.75 * smoothstep(lip[1] + 0.005, lip[1] - 0.035, places[:, 1]))
+    spans = np.maximum(STUBBLE + fullness * (TRIMMED - STUBBLE), np.minimum(fall, 1.7 * overhang) * hanging)
+    spans *= random.uniform(0.65, 1.1, count)
     spans = np.where(on_lip, np.minimum(spans, places[:, 1] - lip[1] + 0.002).clip(STUBBLE), spans).astype(np.float32)
 
     way = floats([0, -1, 0.12]) + floats([1, 0, 0]) * (places[:, :1] * np.where(on_lip, 28, -3)[:, None]).astype(
@@ -74,7 +84,7 @@ def grow_beard(model: HeadModel, vertices: Array, drawing: HairDrawing, seed: in
     grown = Grown(
         candidates.anchors[chosen],
         places[:, None] + offsets,
-        RADIUS * (0.7 + np.minimum(spans / 0.02, 1.2)),
+        RADIUS * (0.45 + np.minimum(spans / 0.016, 1.45)),
         tones,
         openness,
     )

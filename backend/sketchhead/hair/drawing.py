@@ -54,9 +54,8 @@ class HairDrawing:
         # A skull can be taller than it was drawn. Paper that it lies on is no sign of baldness.
         unseen = np.maximum(chances[parts.WORN], ~shot.on_page)
         unseen = np.maximum(unseen, chances[parts.BACKGROUND] * cv2.dilate(head.astype(np.uint8), None) * ~low)
-        curl = max(
-            smoothstep(0.15, 0.55, (chances[parts.CURLS] * hair).sum() / (hair.sum() + 1)), _tangle(shot.ink, hair)
-        )
+        # Curls are rare in what the parser learned from, so a small share is already a clear sign.
+        curl = smoothstep(0.06, 0.3, (chances[parts.CURLS] * hair).sum() / (hair.sum() + 1))
         return cls(shot, hair, beard, unseen.astype(np.float32), shot.ink, float(curl))
 
     @cached_property
@@ -131,15 +130,6 @@ def _is_beard(chance: Array, shot: Shot) -> bool:
     lip = sample(chance, (points[[31, 32, 34, 35]] + points[[49, 50, 52, 53]]) / 2)
     chin = sample(chance, points[[7, 8, 9]] + np.array([-0.3, 0.1, 0.4])[:, None, None] * (points[57] - points[8]))
     return bool(min(lip[:2].max(), lip[2:].max()) > 0.5 or chin.mean(1).max() > 0.5)
-
-
-def _tangle(ink: Array, hair: Array) -> float:
-    """How curly the strokes are: those of curls are clear up close, and run every way from farther off."""
-    tensor = stroke_tensor(ink) * cv2.erode((hair > 0.5).astype(np.float32), None, iterations=3)[..., None]
-    if tensor[..., 2].sum() < 1:
-        return 0
-    near, far = (np.hypot(*cv2.split(blurred(tensor, sigma))[:2]).sum() for sigma in (1, 5))
-    return float(0.8 * smoothstep(0.62, 0.42, far / near) * smoothstep(0.55, 0.7, near / tensor[..., 2].sum()))
 
 
 def _mirror_image(picture: Array, shot: Shot) -> Array:

@@ -55,7 +55,7 @@ def hair_splats(name: str, strands: Strands, capsule: Capsule, neutral: Array, v
         else np.ones(len(strands))
     )
     strands, share = strands[strands.quirks < share], share[strands.quirks < share].astype(np.float32)
-    faint = np.minimum(strands.radii / USUAL_RADIUS, 1) if name == "scalp" else np.ones(len(strands), np.float32)
+    faint = np.minimum(strands.radii / USUAL_RADIUS, 1) if name in PIECES else np.ones(len(strands), np.float32)
     widths = np.minimum(np.maximum(strands.radii, thinnest) / share**0.85, OVERLAP * length)
 
     points = strands.points(neutral, vertices)
