@@ -11,7 +11,8 @@ from .axes import Array, transform
 from .errors import UserError
 from .grease_pencil import Strokes, read_annotations, read_strokes
 
-MOST_PIXELS = 170_000_000
+MOST_PIXELS = 210_000_000
+WITH_EXIF = ("JPEG", "PNG", "TIFF", "WEBP")
 FLAT = 0.02  # a drawing's depth against its width, up to which it lies in a plane
 
 
@@ -47,8 +48,9 @@ def capture_object(context: Any, source: Any) -> Capture:
 
 def capture_image(image: Any) -> Capture:
     path = Path(bpy.path.abspath(image.filepath, library=image.library))
-    # The backend honours a file's EXIF rotation, which Blender ignores.
-    if image.source == "FILE" and not (image.packed_file or image.is_dirty or image.is_float) and path.is_file():
+    on_disk = image.source == "FILE" and not (image.packed_file or image.is_dirty or image.is_float) and path.is_file()
+    # The backend honours a file's EXIF rotation, which Blender ignores, and names a format that neither reads.
+    if on_disk and (not image.size[0] or image.file_format in WITH_EXIF):
         return Capture({"path": str(path.absolute())})
     return Capture(arrays={"pixels": _pixels(image)})
 

@@ -1,6 +1,7 @@
 import struct
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
@@ -8,6 +9,7 @@ from PIL import Image, ImageOps
 from conftest import clay, example, features
 from sketchhead import TooLargeError, UnreadableError
 from sketchhead.pipeline import look_at
+from sketchhead.sketch.pictures import read_picture
 
 GREY = example("woman")
 PICTURE = Image.fromarray(GREY)
@@ -27,6 +29,27 @@ def ruled():
     page = GREY.copy()
     page[::24] = np.minimum(page[::24], 190)
     return Image.fromarray(page)
+
+
+def squared():
+    page = np.dstack([GREY] * 3)
+    for lines in (page[::16], page[:, ::16]):
+        lines[:] = np.minimum(lines, (150, 185, 215))
+    page[:, 40:42] = 230, 110, 110
+    return Image.fromarray(page)
+
+
+def shadow_of_a_hand():
+    """Warm lamplight, with a shadow whose edge crosses the face."""
+    light = cv2.GaussianBlur(cv2.circle(np.ones(GREY.shape), (420, 440), 270, 0.55, -1), None, 8)
+    grain = np.random.default_rng(0).uniform(0, 10, (*GREY.shape, 3))
+    return Image.fromarray(np.uint8((cv2.GaussianBlur(GREY, None, 0.7) * light)[..., None] * (0.9, 0.8, 0.62) + grain))
+
+
+def flattened_psd(bits):
+    """Pillow does not write these: a header, three empty sections, then each channel uncompressed."""
+    header = struct.pack(">4sH6xHIIHH14x", b"8BPS", 1, 3, *GREY.shape, bits, 3)
+    return header + 3 * GREY.repeat(bits // 8).tobytes()
 
 
 def turned_by_exif():
@@ -49,6 +72,15 @@ SAVED_AS = {
     "стёрто 顔.webp": (PICTURE, {}),
     "phone.jpeg": (phone_photo(), {}),
     "ruled.png": (ruled(), {}),
+    "squared.jfif": (squared(), {}),
+    "hand's shadow [1] #2 100%.jpg": (shadow_of_a_hand(), {"progressive": True}),
+    "grey and alpha.PNG": (transparent(0).convert("LA"), {}),
+    "palette and alpha.png": (transparent(0).quantize(16), {}),
+    "fax.tiff": (PICTURE.point(lambda level: 255 * (level > 160)).convert("1"), {"compression": "group4"}),
+    "sixteen bits.tif": (Image.fromarray((GREY.astype(np.uint16) * 257).astype(">u2")), {}),
+    "cmyk.tif": (PICTURE.convert("CMYK"), {"compression": "tiff_lzw"}),
+    "sideways.tif": (PICTURE.rotate(90, expand=True), turned_by_exif()),
+    "really a JPEG.heic": (PICTURE, {"format": "JPEG"}),
 }
 
 
@@ -57,6 +89,25 @@ def test_a_file_as_people_save_it_gives_the_same_head(heads, tmp_path, name):
     picture, options = SAVED_AS[name]
     picture.save(tmp_path / name, **options)
     assert np.abs(features(clay(tmp_path / name)) - features(heads["woman"])).max() < TWO_PERCENT_OF_THE_FACE
+
+
+def test_a_flattened_psd_is_read_unless_it_is_deep(tmp_path):
+    for bits in (8, 16):
+        (tmp_path / f"{bits}.psd").write_bytes(flattened_psd(bits))
+    np.testing.assert_array_equal(read_picture(tmp_path / "8.psd"), np.dstack([GREY] * 3))
+    with pytest.raises(UnreadableError, match="16- and 32-bit Photoshop files are not read"):
+        read_picture(tmp_path / "16.psd")
+
+
+@pytest.mark.parametrize(
+    "name, kind",
+    [("IMG_1.HEIC", "HEIC"), ("a.avif", "AVIF"), ("a.pdf", "PDF"), ("a.exr", "OpenEXR"), ("a.kra", "Krita"),
+     ("a.xcf", "GIMP"), ("a.clip", "Clip Studio"), ("a.procreate", "Procreate")],
+)  # fmt: skip
+def test_a_format_that_is_not_read_is_named(tmp_path, name, kind):
+    (tmp_path / name).write_bytes(bytes(100))
+    with pytest.raises(UnreadableError, match=f"^{kind} files are not read. Save it as PNG or JPEG"):
+        clay(str(tmp_path / name))
 
 
 def test_dark_ink_on_dark_paper_is_not_read_as_its_negative():
@@ -75,12 +126,12 @@ def test_unreadable_files_say_why(tmp_path):
     PICTURE.save(tmp_path / "whole.png")
     (tmp_path / "cut.png").write_bytes((tmp_path / "whole.png").read_bytes()[:2000])
     (tmp_path / "drawing.svg").write_text("<svg/>")
-    for name, reason in (("cut.png", "truncated"), ("drawing.svg", "PNG or JPEG"), ("absent.png", "No such file")):
+    for name, reason in (("cut.png", "truncated"), ("drawing.svg", "SVG"), ("absent.png", "No such file")):
         with pytest.raises(UnreadableError, match=reason):
             clay(tmp_path / name)
 
 
-@pytest.mark.parametrize("side", [13_200, 60_000])
+@pytest.mark.parametrize("side", [14_500, 60_000])
 def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
     PICTURE.save(tmp_path / "huge.png")
     content = bytearray((tmp_path / "huge.png").read_bytes())
@@ -89,3 +140,10 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
     (tmp_path / "huge.png").write_bytes(content)
     with pytest.raises(TooLargeError, match="megapixels"):
         clay(tmp_path / "huge.png")
+    with pytest.raises(TooLargeError, match="megapixels"):
+        clay(np.broadcast_to(1.0, (side, side)))
+
+
+def test_a_200_megapixel_page_is_read(tmp_path):
+    Image.new("1", (16_384, 12_288)).save(tmp_path / "scan.png", compress_level=1)
+    assert read_picture(tmp_path / "scan.png").shape == (12_288, 16_384)

@@ -47,7 +47,12 @@ def _not_read(path: Path | BinaryIO) -> UnreadableError:
 def read_picture(path: Path | BinaryIO) -> Array:
     """The picture at `path` as grey (H, W) or sRGB (H, W, 3) uint8, turned as its EXIF data says."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as picture:
+        with (
+            # Given a name, Pillow maps a plain TIFF into memory, which scrambles one that is to be turned.
+            path.open("rb") if isinstance(path, Path) else path as stream,
+            warnings.catch_warnings(action="ignore"),
+            Image.open(stream, formats=FORMATS) as picture,
+        ):
             if picture.width * picture.height > MOST_PIXELS:
                 raise _too_large()
             ImageOps.exif_transpose(picture, in_place=True)
