@@ -24,6 +24,14 @@ def _add_detail_modifiers(scratch: Any, head: Any, levels: int) -> Any:
     return texture
 
 
+def _keep_only_subdivision(scratch: Any) -> None:
+    for modifier in scratch.modifiers[1:]:
+        scratch.modifiers.remove(modifier)
+    scratch.vertex_groups.clear()
+    while layers := scratch.data.uv_layers:
+        layers.remove(layers[0])
+
+
 def _baked_copy(context: Any, head: Any, levels: int) -> Any:
     # A bare mesh, so that no driver or pose of the original shows in the result.
     scratch = bpy.data.objects.new("SketchHead Bake", head.data.copy())
@@ -39,13 +47,17 @@ def _baked_copy(context: Any, head: Any, levels: int) -> Any:
     shapes = head.data.shape_keys
     keys = list(shapes.key_blocks) if shapes else []
     baked = head.copy()
-    source = evaluated(keys[0].points if keys else head.data.vertices)
+    basis = keys[0].points if keys else head.data.vertices
+    source = evaluated(basis)
     depsgraph = context.evaluated_depsgraph_get()
     baked.data = bpy.data.meshes.new_from_object(source, preserve_all_data_layers=True, depsgraph=depsgraph)
     baked.name = baked.data.name = f"{head.name} Baked"
     copies = {key.name: baked.shape_key_add(name=key.name, from_mix=False) for key in keys}
+    # Subdividing positions alone is four times as quick, so every key takes the detail of the basis.
+    _keep_only_subdivision(scratch)
+    detail = positions(baked.data.vertices) - positions(evaluated(basis).data.vertices)
     for key, copy in zip(keys, copies.values(), strict=True):
-        copy.points.foreach_set("co", positions(evaluated(key.points).data.vertices).ravel())
+        copy.points.foreach_set("co", (positions(evaluated(key.points).data.vertices) + detail).ravel())
         copy.relative_key = copies[key.relative_key.name]
         for setting in ("slider_min", "slider_max", "value", "mute", "vertex_group"):
             setattr(copy, setting, getattr(key, setting))
