@@ -1,4 +1,6 @@
 import importlib.util
+import re
+import signal
 import subprocess
 import sys
 import time
@@ -116,6 +118,29 @@ def test_a_worker_that_is_killed_in_mid_request_loses_nothing(addon, monkeypatch
     assert_eyes_on_the_drawing(generate())
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a signal that freezes a process")
+def test_a_worker_that_hangs_is_given_up_on(addon, monkeypatch):
+    draw()
+    frozen = addon.backend.worker().process
+    frozen.send_signal(signal.SIGSTOP)
+    with monkeypatch.context() as patch:
+        patch.setattr(addon.backend, "PATIENCE_SECONDS", 0)
+        assert_refused("stopped without an answer")
+    assert frozen.poll() is not None
+    assert_eyes_on_the_drawing(generate())
+
+
+def test_opening_another_file_in_mid_request_does_not_bring_that_head_along(addon, settings, tmp_path):
+    draw()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "other.blend"))
+    use_image(settings, "child")
+    asked = addon.request.gather(bpy.context)
+    addon.backend.worker().send(asked.fields, asked.arrays)
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "other.blend"))
+    assert_eyes_on_the_drawing(generate())
+    assert len(bpy.data.armatures) == 1
+
+
 @pytest.mark.parametrize("mishap", ["delete", "change scene", "undo"])
 def test_a_reply_for_a_scene_that_has_changed_is_dropped(addon, monkeypatch, mishap):
     draw()
@@ -167,19 +192,33 @@ def test_disabling_the_add_on_stops_the_worker_and_keeps_the_head(addon):
     assert generate() == head
 
 
-def test_a_second_blender_works_beside_this_one_and_its_worker_dies_with_it(addon):
+def is_running(pid):
+    """Where there is /proc. A process that has ended, but not been reaped, has no program."""
+    return Path(f"/proc/{pid}/exe").exists()
+
+
+@pytest.mark.parametrize("ending", ["sys.exit()", "os._exit(0)"], ids=["quit", "crash"])
+def test_a_second_blender_works_beside_this_one_and_its_busy_worker_ends_with_it(addon, ending):
     draw()
     generate()
-    script = (
-        f"import bpy, os, sys; bpy.ops.preferences.addon_enable(module='{PACKAGE}');"
-        "bpy.ops.sketchhead.new_sketch(example=True); assert bpy.ops.sketchhead.generate() == {'FINISHED'};"
-        f"print(sys.modules['{PACKAGE}'].backend.worker().mailbox, flush=True); os._exit(0)"
-    )
-    mailbox = Path(subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120).splitlines()[-1])
+    script = f"""
+import bpy, os, sys
+bpy.ops.preferences.addon_enable(module="{PACKAGE}")
+bpy.context.scene.sketchhead.show = "CLAY"
+bpy.ops.sketchhead.new_sketch(example=True)
+assert bpy.ops.sketchhead.generate() == {{"FINISHED"}}
+addon = sys.modules["{PACKAGE}"]
+worker, asked = addon.backend.worker(), addon.request.gather(bpy.context)
+worker.send(asked.fields, asked.arrays)
+print("Worker", worker.process.pid, worker.mailbox, flush=True)
+{ending}
+"""
+    said = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
+    pid, mailbox = re.search(r"Worker (\d+) (.+)", said).groups()
     assert_eyes_on_the_drawing(generate())
     for _ in range(100):
-        time.sleep(0.1 * mailbox.exists())
-    assert mailbox != addon.backend.worker().mailbox and not mailbox.exists()
+        time.sleep(0.1 * (Path(mailbox).exists() or is_running(pid)))
+    assert not Path(mailbox).exists() and not is_running(pid)
 
 
 def test_the_backend_needs_to_write_nothing_in_the_add_ons_folders(addon, settings):

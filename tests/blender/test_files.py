@@ -3,8 +3,9 @@ import shutil
 import bpy
 import numpy as np
 import pytest
+from mathutils import Quaternion
 
-from conftest import EXAMPLES, EXPECTED, PACKAGE, census, evaluated_points, example_head, in_world, needs_splats
+from conftest import EXAMPLES, EXPECTED, PACKAGE, Z_UP, census, evaluated_points, example_head, in_world, needs_splats
 
 IMPORTERS = {"glb": "import_scene.gltf", "fbx": "import_scene.fbx", "usdz": "wm.usd_import"}
 
@@ -34,16 +35,34 @@ def test_exported_splats_are_posed_as_in_the_scene(settings, tmp_path):
     assert len(rows) > 100_000 and np.median(rows[:, 0]) == pytest.approx(0.5, abs=0.01)
 
 
+def shapes_of(wxyz, sigmas):
+    """Each splat's covariance, in square millimetres."""
+    axes = 1000 * np.array([Quaternion(turn).to_matrix() for turn in wxyz]) * sigmas[:, None]
+    return axes @ axes.transpose(0, 2, 1)
+
+
 @needs_splats
-@pytest.mark.parametrize("kind", ["ply", "spz"])
-def test_blenders_importers_read_our_splats(kind):
-    getattr(bpy.ops.wm, f"{kind}_import")(filepath=str(EXPECTED / f"splats.{kind}"))
+@pytest.mark.parametrize("kind", ["ply", "spz", "glb"])
+def test_blenders_importers_read_our_splats_upright(kind):
+    importer = bpy.ops.import_scene.gltf if kind == "glb" else getattr(bpy.ops.wm, f"{kind}_import")
+    importer(filepath=str(EXPECTED / f"splats.{kind}"))
     cloud, expected = bpy.context.selected_objects[0], np.load(EXPECTED / "expected.npz")
     assert cloud.data.type == "GAUSSIAN_SPLAT"
-    np.testing.assert_allclose(np.sort(np.ptp(evaluated_points(cloud), axis=0)), np.sort(expected["extent"]), atol=1e-4)
-    colours = np.empty((len(cloud.data.points), 4), np.float32)
-    cloud.data.attributes["radiance:base"].data.foreach_get("vector", colours.ravel())
-    np.testing.assert_allclose(0.5 + 0.28209479 * colours[:, :3].mean(0), expected["colour"], atol=0.005)
+
+    def sampled(name, field, width):
+        values = np.empty((len(cloud.data.points), width), np.float32)
+        cloud.data.attributes[name].data.foreach_get(field, values.ravel())
+        return values[::1000]
+
+    # Blender leaves a PLY in its own axes: right, down and forward.
+    axes = np.diag([1, -1, -1]) if kind == "ply" else Z_UP
+    np.testing.assert_allclose(evaluated_points(cloud)[::1000], expected["positions"] @ axes, atol=1e-5)
+    shapes = axes.T @ shapes_of(expected["wxyz"], expected["sigmas"]) @ axes
+    errors = shapes_of(sampled("rotation", "value", 4), sampled("scale", "vector", 3)) - shapes
+    assert (np.linalg.norm(errors, axis=(1, 2)) < 0.08 * np.linalg.norm(shapes, axis=(1, 2)) + 0.005).all()
+    radiance = sampled("radiance:base", "vector", 4)
+    np.testing.assert_allclose(0.5 + 0.28209479 * radiance[:, :3], expected["colours"], atol=0.005)
+    np.testing.assert_allclose(radiance[:, 3], expected["opacities"], atol=0.005)
 
 
 def test_a_sculpted_head_goes_through_a_file(settings, tmp_path):
