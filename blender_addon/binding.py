@@ -8,10 +8,9 @@ import numpy as np
 from .axes import Array, to_blender
 
 GROUP = "SketchHead Follow"
-REST, NUMBER = (
-    "sketchhead_rest",
-    "sketchhead_vertex",
-)  # on the mesh: where it was when they were bound, and its own order
+# On the mesh: where it was when they were bound, and its own order.
+REST, NUMBER = "sketchhead_rest", "sketchhead_vertex"
+AT_REST = 1e-5  # metres
 FOR_AGX, AGX_NUMBER = "sketchhead_agx", 4  # the colours for that view transform, and its place in Blender's list
 KINDS = {
     "FLOAT": "value",
@@ -53,6 +52,9 @@ class _Builder:
     def attribute(self, name: str, kind: str) -> Any:
         return self("GeometryNodeInputNamedAttribute", name, data_type=kind)
 
+    def scalar(self, operation: str, *inputs: Any) -> Any:
+        return self("ShaderNodeMath", *inputs, operation=operation)
+
     def vector(self, operation: str, *inputs: Any) -> Any:
         return self("ShaderNodeVectorMath", *inputs, operation=operation)
 
@@ -86,21 +88,25 @@ def _new_group(for_splats: bool, name: str) -> Any:
             total = make.vector("MULTIPLY_ADD", sampled(field, corner), weight, total)
         return total
 
+    def per_element(field: Any, kind: str = "FLOAT_VECTOR") -> Any:
+        """All the points of a hair move together."""
+        return field if for_splats else make("GeometryNodeFieldOnDomain", field, domain="CURVE", data_type=kind)
+
     turn = make("FunctionNodeRotateRotation", make("FunctionNodeInvertRotation", frame(rest)), frame(position))
-    arm = make("FunctionNodeRotateVector", make.vector("SUBTRACT", position, anchor(rest)), turn)
+    turn, before, after = per_element(turn, "QUATERNION"), per_element(anchor(rest)), per_element(anchor(position))
+    arm = make("FunctionNodeRotateVector", make.vector("SUBTRACT", position, before), turn)
     # After a remesh or a deletion the numbers mean other vertices, and it is better to stay put.
     number = make.attribute(NUMBER, "INT")
-    last = make.node("GeometryNodeAttributeStatistic", mesh, None, number).outputs["Max"]
-    intact = make(
-        "ShaderNodeMath",
-        make("ShaderNodeMath", sampled(number, last, "INT"), last, 0.5, operation="COMPARE"),
-        last,
-        operation="MINIMUM",
+    last, farthest = (
+        make.node("GeometryNodeAttributeStatistic", mesh, None, field).outputs["Max"]
+        for field in (number, make.vector("DISTANCE", position, rest))
     )
-    result = make("GeometryNodeSetPosition", given["Geometry"], intact, make.vector("ADD", anchor(position), arm))
+    intact = make.scalar("MINIMUM", make.scalar("COMPARE", sampled(number, last, "INT"), last, 0.5), last)
+    needed = make.scalar("MINIMUM", intact, make.scalar("GREATER_THAN", farthest, AT_REST))
+    result = make("GeometryNodeSetPosition", given["Geometry"], needed, make.vector("ADD", after, arm))
     if for_splats:
         turned = make("FunctionNodeRotateRotation", make.attribute("rotation", "QUATERNION"), turn)
-        result = make("GeometryNodeStoreNamedAttribute", result, intact, "rotation", turned, data_type="QUATERNION")
+        result = make("GeometryNodeStoreNamedAttribute", result, needed, "rotation", turned, data_type="QUATERNION")
         swapped = make.node("GeometryNodeRenameAttribute", result)
         for name, value in (("Old", FOR_AGX), ("New", "radiance:base"), ("Overwrite", True)):
             swapped.inputs[name].default_value = value

@@ -1,5 +1,7 @@
 """The objects that go with a head's mesh: its hair curves, or its splats."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import bpy
@@ -9,7 +11,7 @@ from . import binding, materials
 from .axes import Array, floats, to_blender, wxyz_to_blender
 from .binding import set_attribute
 
-MARK = "sketchhead_companion"
+MARK, COUNT = "sketchhead_companion", "sketchhead_count"
 HAS_SPLATS = bpy.app.version >= (5, 3)
 NO_SPLATS = "Splats need Blender 5.3, so the mesh with hair stands in for them here. They can still be exported."
 HARMONIC = 0.28209479177387814
@@ -39,15 +41,47 @@ def _splats(name: str, arrays: dict[str, Array]) -> Any:
     set_attribute(cloud, "position", "FLOAT_VECTOR", to_blender(arrays["splats.positions"]))
     set_attribute(cloud, "scale", "FLOAT_VECTOR", arrays["splats.sigmas"])
     set_attribute(cloud, "rotation", "QUATERNION", wxyz_to_blender(arrays["splats.wxyz"]))
-    for attribute, values in (("radiance:base", colours), (binding.FOR_AGX, _for_agx(colours))):
-        set_attribute(cloud, attribute, "FLOAT4", np.c_[(values - 0.5) / HARMONIC, arrays["splats.opacities"]])
+    radiance = np.empty((len(colours), 4), np.float32)
+    radiance[:, 3], cloud[COUNT] = arrays["splats.opacities"], len(colours)
+    _paint(cloud, colours, lambda _: radiance)
     return cloud
+
+
+def _paint(cloud: Any, colours: Array, underneath: Callable[[str], Array]) -> None:
+    """Colour the first splats. The rest, and every opacity, are as in the (N, 4) that `underneath` gives."""
+    for name, values in (("radiance:base", colours), (binding.FOR_AGX, _for_agx(colours))):
+        radiance = underneath(name)
+        radiance[: len(values), :3] = (values - 0.5) / HARMONIC
+        set_attribute(cloud, name, "FLOAT4", radiance)
+
+
+def can_repaint(head: Any) -> bool:
+    """Whether its splats are still those that were made, and nobody else's."""
+    clouds = [child.data for child in companions_of(head) if child.type == "POINTCLOUD"]
+    return bool(clouds) and all(
+        cloud.users == 1 and cloud.get(COUNT) == len(cloud.points) and binding.FOR_AGX in cloud.attributes
+        for cloud in clouds
+    )
+
+
+def repaint(head: Any, colours: Array) -> None:
+    for cloud in (child.data for child in companions_of(head) if child.type == "POINTCLOUD"):
+        _paint(cloud, colours, partial(_radiance, cloud))
+        cloud.update_tag()
+
+
+def _radiance(cloud: Any, name: str) -> Array:
+    values = np.empty((len(cloud.points), 4), np.float32)
+    cloud.attributes[name].data.foreach_get("vector", values.ravel())
+    return values
 
 
 def _hair(name: str, arrays: dict[str, Array]) -> Any:
     curves, colours = bpy.data.hair_curves.new(name), arrays["hair.colours"]
     curves.add_curves(arrays["hair.sizes"].tolist())
     set_attribute(curves, "position", "FLOAT_VECTOR", to_blender(arrays["hair.positions"]))
+    # Blender's usual twelve steps between points would take most of each frame of an animation.
+    set_attribute(curves, "resolution", "INT", np.full(len(colours), 2), "CURVE")
     set_attribute(curves, "radius", "FLOAT", arrays["hair.radii"])
     set_attribute(curves, materials.HAIR_COLOUR, "FLOAT_COLOR", np.c_[colours, np.ones(len(colours))], "CURVE")
     return curves

@@ -142,7 +142,7 @@ class Edit:
             "do": "edit", "view": json.loads(lines[VIEW]), "base": lines[BASE_TOKEN], "reference": photo.fields,
             "last_is_shown": self.token == lines[LAST_TOKEN], "mirror": settings.mirror,
             "kind": "auto" if settings.edit_kind == "PHOTO" else settings.edit_kind.lower(),
-            "show": "splats" if companions.shows_splats(head) else "mesh",
+            "show": "splats" if companions.shows_splats(head) else "mesh", "can_repaint": companions.can_repaint(head),
         }  # fmt: skip
         drawings = {
             "before": np.load(io.BytesIO(lines[BEFORE])),
@@ -169,6 +169,8 @@ class Edit:
             stored.put(lines, {LAST: _packed(self.strokes), LAST_TOKEN: fields["head"], LAST_STATE: self.state})
             if {"splats.positions", "hair.positions"} & arrays.keys():
                 companions.show(head, arrays)
+            elif "splats.skin" in arrays:
+                companions.repaint(head, arrays["splats.skin"])
             return materials.set_maps(head, fields, arrays, all_of_them=False)
 
 

@@ -2,4 +2,5 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-aside = ThreadPoolExecutor(1, "sketchhead").submit
+# A step that runs aside may itself put one aside, and wait for it.
+aside = ThreadPoolExecutor(4, "sketchhead").submit

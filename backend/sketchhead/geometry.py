@@ -74,3 +74,8 @@ def turns(before: Array, after: Array) -> Array:
 
 def lengths(vectors: Array) -> Array:
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def nearest(places: Array, others: Array) -> Array:
+    """The index (N,) of the closest of `others` (M, D) to each of `places` (N, D)."""
+    return (places @ others.T - np.square(others).sum(1) / 2).argmax(1)

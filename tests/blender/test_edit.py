@@ -164,3 +164,26 @@ def test_splats_follow_an_edit(settings):
     longer_nose(head)
     assert companion(head) == cloud
     assert front - evaluated_points(cloud)[:, 1].min() == pytest.approx(0.007, abs=0.0015)
+
+
+@needs_splats
+def test_a_mark_recolours_splats_in_place_as_a_rebuild_would(settings):
+    head = example_head(settings, "SPLATS")
+
+    def radiance():
+        attribute = companion(head).data.attributes["radiance:base"]
+        values = np.empty((len(attribute.data), 4), np.float32)
+        attribute.data.foreach_get("vector", values.ravel())
+        return values
+
+    before, cloud = radiance(), companion(head).data.session_uid
+    drawing = lines_on(head).data.layers[0].frames[0].drawing
+    drawing.add_strokes([2])
+    for point, height in zip(drawing.strokes[-1].points, (-0.02, -0.035), strict=True):
+        point.position, point.opacity = (-0.06, 0, height), 1
+    bpy.ops.sketchhead.apply_edit()
+    marked = radiance()
+    assert companion(head).data.session_uid == cloud and 20 < (np.abs(marked - before).max(1) > 0.1).sum() < 2000
+    bpy.ops.sketchhead.finish_edit()
+    bpy.ops.sketchhead.show(splats=True)
+    np.testing.assert_allclose(marked, radiance(), atol=0.01)

@@ -10,12 +10,14 @@ from functools import cache
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.aside import aside
 from sketchhead.fit.basis import points_in_view
 from sketchhead.fit.lines import drawn_lines, nearest_ink
 from sketchhead.fit.prior import identity_covariance
 from sketchhead.fit.rough import Fit, point_sigma
 from sketchhead.fit.solve import Cameras
 from sketchhead.fit.view import View
+from sketchhead.geometry import lengths, nearest
 from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.caricature import caricature_modes, cartoon_offsets
@@ -65,7 +67,7 @@ class Freedom:
         return cls(
             start=model.flame.template + cartoon * min(licence, 1) * cartoon_offsets(model),
             expression=fit.expression,
-            modes=modes,
+            modes=modes.astype(np.float32),
             bending=licence**2 * bending,
             lopsided=0 if options.symmetric else lopsided,
             line_sigma=line_sigma,
@@ -90,7 +92,7 @@ def _point_pulls(model: HeadModel, view: View, anchors: Anchors, places: Array) 
     used = np.flatnonzero(~spread | (numbers % 2 == 0))
     sigma = point_sigma(model, view) * np.where(spread, SPREAD_CAUTION, 1)[:, None]
     return Pulls(
-        anchors[used.repeat(2)],
+        anchors.take(used.repeat(2)),
         np.tile(np.eye(2), (len(used), 1)),
         (view.points - places)[used].ravel(),
         sigma[used].ravel(),
@@ -99,69 +101,79 @@ def _point_pulls(model: HeadModel, view: View, anchors: Anchors, places: Array) 
 
 def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: float, freedom: Freedom) -> Pulls:
     anchors = points_in_view(model, drawn, camera.rotation)
-    points = _point_pulls(model, view, anchors, camera.project(anchors.on(drawn)))
+    at_points = anchors.on(drawn)
+    points = _point_pulls(model, view, anchors, camera.project(at_points))
     lines = drawn_lines(model, drawn, camera, view, freedom.freehand)
     on_head = lines.anchors.on(drawn)
-    nearest = np.square(on_head[:, None] - anchors.on(drawn)).sum(2).argmin(1)
-    expected = np.linalg.norm(view.sigma[nearest] * lines.normals, axis=1)
+    closest = nearest(on_head, at_points)
+    expected = lengths(view.sigma[closest] * lines.normals)
     distances, sureness = nearest_ink(view.ink, camera.project(on_head), lines, np.clip(search * expected, 1.2, 9))
     # Where the place is a mere guess, any ink nearby belongs to something else.
-    found = (sureness > 0.25) & (expected < MERE_GUESS) & ~view.pinned[nearest]
+    found = (sureness > 0.25) & (expected < MERE_GUESS) & ~view.pinned[closest]
     return Pulls(
         Anchors.join([points.anchors, lines.anchors[found]]),
-        np.r_[points.directions, lines.normals[found]],
-        np.r_[points.distances, distances[found]],
-        np.r_[points.sigma, np.maximum(freedom.line_sigma, lines.slack[found]) / sureness[found] ** 1.5],
+        np.concatenate([points.directions, lines.normals[found]]),
+        np.concatenate([points.distances, distances[found]]),
+        np.concatenate([points.sigma, np.maximum(freedom.line_sigma, lines.slack[found]) / sureness[found] ** 1.5]),
     )
+
+
+def _by_vertex(modes: Array) -> Array:
+    """(K, V, 3) as (V, 3 * K), which is quick to read at a few vertices."""
+    return np.ascontiguousarray(modes.transpose(1, 2, 0)).reshape(modes.shape[1], -1)
 
 
 @cache
 def _modes(model: HeadModel) -> Array:
-    """Identity and caricature modes as (V, 3 * K), which is quick to read at a few vertices."""
-    modes = np.r_[model.flame.identity, caricature_modes(model)]
-    return np.ascontiguousarray(modes.transpose(1, 2, 0)).reshape(modes.shape[1], -1)
+    return _by_vertex(np.r_[model.flame.identity, caricature_modes(model)])
+
+
+@cache
+def _keys(model: HeadModel) -> Array:
+    return _by_vertex(model.flame.expression)
 
 
 def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom: Freedom) -> Fit:
     anchors = Anchors.join([pull.anchors for pull in pulls])
     # How each pull's distance changes as its place moves in x, y and z, and as its camera moves.
-    ways = np.concatenate([p.directions @ camera.linear for p, camera in zip(pulls, fit.cameras, strict=True)])
+    ways = np.concatenate([p.directions @ c.linear for p, c in zip(pulls, fit.cameras, strict=True)], dtype=np.float32)
     by_camera = np.zeros((len(ways), len(pulls), 6))
     owner = np.repeat(np.arange(len(pulls)), [len(pull.sigma) for pull in pulls])
     for n, (pull, camera) in enumerate(zip(pulls, fit.cameras, strict=True)):
-        by_camera[owner == n, n] = np.einsum("ni,nik->nk", pull.directions, camera.derivatives(pull.anchors.on(drawn)))
-    by_mode = (ways[:, None].astype(np.float32) @ anchors.on(_modes(model)).reshape(len(ways), 3, -1))[:, 0]
-    used = np.flatnonzero(freedom.expression)
-    keys = anchors.on(model.flame.expression[used]) * key_scales(model, fit.neutral)[used]
-    by_key = (keys * ways).sum(2).T
+        by_camera[owner == n, n] = (pull.directions[:, None] @ camera.derivatives(pull.anchors.on(drawn)))[:, 0]
+    modes, count, used = _modes(model), len(freedom.modes), np.flatnonzero(freedom.expression)
+    by_mode = (ways[:, None] @ anchors.on(modes).reshape(len(ways), 3, -1))[:, 0]
+    keys = anchors.on(_keys(model)).reshape(len(ways), 3, -1)[..., used] * key_scales(model, fit.neutral)[used, 0].T
+    by_key = (ways[:, None] @ keys)[:, 0]
     # An expression may grow or fade, on both sides at once.
-    fading = (
-        FADING * freedom.expression[used] * ((used[:, None] == used) | (model.expression_twins[used, None] == used))
-    )
-    linear = np.c_[by_mode @ freedom.modes, by_key @ fading.T, (by_camera * CAMERA_SIGMA).reshape(len(ways), -1)]
+    together = (used[:, None] == used) | (model.expression_twins[used, None] == used)
+    fading = FADING * freedom.expression[used] * together
+    parts = by_mode @ freedom.modes, by_key @ fading.T, (by_camera * CAMERA_SIGMA).reshape(len(ways), -1)
+    linear = np.hstack(parts, dtype=np.float32)
 
     # A symmetric deformation has odd fields in x, and even ones in y and z.
-    variances = np.square(freedom.bending * np.where([[0, 1, 1], [1, 0, 0]], 1, freedom.lopsided))
+    variances = np.square(freedom.bending * np.where([[0, 1, 1], [1, 0, 0]], 1, freedom.lopsided), dtype=np.float32)
     warps = model.warps.reshape(len(model.warps), -1)
-    fields = anchors.on(warps).reshape(len(ways), 2, -1).swapaxes(0, 1).copy()
-    kernel, scaled = linear @ linear.T, (ways * np.sqrt(variances)[:, None]).astype(np.float32)
-    for parity in range(2):
-        kernel += (fields[parity] @ fields[parity].T) * (scaled[parity] @ scaled[parity].T)
-    kernel[np.diag_indices(len(ways))] += np.concatenate([pull.sigma for pull in pulls]) ** 2
+    fields = anchors.on(warps).reshape(len(ways), 2, -1).swapaxes(0, 1)
+    kernel = linear @ linear.T
+    for own, variance in zip(fields, variances, strict=True):
+        kernel += (own @ own.T) * ((ways * variance) @ ways.T)
+    system = kernel.astype(float)
+    system.flat[:: len(ways) + 1] += np.concatenate([pull.sigma for pull in pulls]) ** 2
 
     # Each round starts afresh, so the prior weighs the whole change.
     so_far = (anchors.on(fit.neutral - freedom.start) * ways).sum(1)
     so_far += by_key @ (fit.expression - freedom.expression)[used]
-    forces = np.linalg.solve(kernel, np.concatenate([pull.distances for pull in pulls]) + so_far)
-    shape, fades, steps = np.split(forces @ linear, [len(freedom.modes), len(freedom.modes) + len(used)])
+    forces = np.linalg.solve(system, np.concatenate([pull.distances for pull in pulls]) + so_far).astype(np.float32)
+    shape, fades, steps = np.split(forces @ linear, [count, count + len(used)])
     expression = freedom.expression.copy()
     expression[used] = np.clip(expression[used] + fades @ fading, 0, 1)
-    amounts = np.concatenate([fields[n].T @ (forces[:, None] * ways) * variances[n] for n in range(2)])
-    change = (_modes(model).reshape(-1, len(shape)) @ (freedom.modes @ shape).astype(np.float32)).reshape(-1, 3)
-    change += warps @ amounts.astype(np.float32)
+    amounts = fields.swapaxes(1, 2) @ (forces[:, None] * ways) * variances[:, None]
+    bending = aside(np.matmul, warps, amounts.reshape(-1, 3))
+    change = (modes.reshape(-1, count) @ (freedom.modes @ shape)).reshape(-1, 3)
     steps = steps.reshape(-1, 6) * CAMERA_SIGMA
     cameras = [camera.moved(step) for camera, step in zip(fit.cameras, steps, strict=True)]
-    return replace(fit, neutral=freedom.start + change, expression=expression, cameras=cameras)
+    return replace(fit, neutral=freedom.start + change + bending.result(), expression=expression, cameras=cameras)
 
 
 def follow_strokes(model: HeadModel, fit: Fit, views: list[View], options: Options) -> Fit:

@@ -1,6 +1,7 @@
 """The lines that an artist would draw of a head from one side, and the ink nearest to them."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ from sketchhead.arrays import Array
 from sketchhead.fit.basis import points_in_view
 from sketchhead.fit.solve import Cameras
 from sketchhead.fit.view import SIZE, View
-from sketchhead.geometry import unit
+from sketchhead.geometry import triangulate, unit
 from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.flame import ROOT
@@ -28,6 +29,7 @@ CURVES: dict[str, tuple[slice, float, str | None]] = {
     "outer_upper_lip": (slice(4, 17, 2), 0.3, "inner_upper_lip"),
     "outer_lower_lip": (slice(4, 17, 3), 0.3, "inner_lower_lip"),
 }
+JAW_SAMPLES = np.arange(2, 15)
 OUTLINE_SPACING = 7  # view pixels between samples of the silhouette
 # Held tightly, lines that cross stray strokes or repeat each other would make lumps.
 OUTLINE_SLACK, JAW_SLACK, DOUBTFUL_SLACK = 1.4, 0.45, 1.0
@@ -49,16 +51,35 @@ class Lines:
     neighbours: Array  # (N,) signed pixels along the normal to another line, or infinity
 
 
+@dataclass(frozen=True)
+class _Features:
+    """Every sample of CURVES."""
+
+    triples: Anchors  # (N, 3) between the places before and after it
+    odds: Array
+    neighbours: Anchors
+    alone: Array
+
+
+@cache
+def _features(model: HeadModel) -> _Features:
+    triples, odds, neighbours, alone = [], [], [], []
+    for name, (samples, chance, neighbour) in CURVES.items():
+        numbers = np.arange(len(model.anchors[name]))[samples]
+        triples.append(model.anchors[name][numbers[:, None] + ALONG])
+        neighbours.append(model.anchors[neighbour or name][numbers])
+        odds += [chance] * len(numbers)
+        alone += [not neighbour] * len(numbers)
+    return _Features(Anchors.join(triples), np.array(odds), Anchors.join(neighbours), np.array(alone))
+
+
 def _across(tangents: Array) -> Array:
     return unit(tangents[:, ::-1] * (1, -1))
 
 
-def _silhouette(model: HeadModel, pixels: Array) -> tuple[Anchors, Array]:
+def _silhouette(model: HeadModel, pixels: Array, facing: Array) -> tuple[Anchors, Array]:
     """The middle of each edge where the skin turns away, and its normal in the picture."""
     edges, beside = model.outer_edges
-    a, b, c, d = (pixels[:, :2].take(corner, axis=0) for corner in model.outer_quads.T)
-    (ax, ay), (bx, by) = (c - a).T, (d - b).T
-    facing = ax * by < ay * bx
     edges = edges[facing[beside[:, 0]] != facing[beside[:, 1]]]
     edges = edges[model.flame.skin_weights[edges[:, 0], ROOT] < 0.15]
     lids = model.regions["left_lid_hug"] + model.regions["right_lid_hug"]
@@ -69,52 +90,59 @@ def _silhouette(model: HeadModel, pixels: Array) -> tuple[Anchors, Array]:
 
 def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View, freehand: bool) -> Lines:
     """The visible, uncovered lines of the head `vertices`."""
-    pixels = np.c_[camera.project(vertices), vertices @ camera.rotation[2] * camera.scale]
+    pixels = vertices @ np.r_[camera.linear, camera.scale * camera.rotation[2:]].T + np.r_[camera.shift, 0]
     shrink = DEPTH_MAP / SIZE
-    raster = rasterise(pixels * shrink, model.outer_triangles, DEPTH_MAP, DEPTH_MAP)
+    a, b, c, d = (pixels[:, :2].take(corner, axis=0) for corner in model.outer_quads.T)
+    (ax, ay), (bx, by) = (c - a).T, (d - b).T
+    facing = ax * by < ay * bx
+    raster = rasterise(pixels * shrink, triangulate(model.outer_quads[facing]), DEPTH_MAP, DEPTH_MAP)
     farthest = cv2.erode(raster.depth, None)
 
     def behind(anchors: Anchors) -> tuple[Array, Array]:
         """How far each place lies in front of the deepest surface beside it, and its pixels."""
         places = anchors.on(pixels)
-        x, y = np.clip(np.rint(places[:, :2] * shrink), 0, DEPTH_MAP - 1).astype(int).T
-        return places[:, 2] - farthest[y, x] / shrink, places[:, :2]
+        cells = np.clip(np.rint(places[..., :2] * shrink), 0, DEPTH_MAP - 1).astype(int)
+        return places[..., 2] - farthest[cells[..., 1], cells[..., 0]] / shrink, places[..., :2]
 
     outline_slack, jaw_slack = (OUTLINE_SLACK, JAW_SLACK) if freehand else (STUDIED_SLACK, STUDIED_SLACK)
-    outline, normals = _silhouette(model, pixels)
+    outline, normals = _silhouette(model, pixels, facing)
     step, places = behind(outline)
     # Small folds inside the face have an outline too, but nobody draws it.
     clear = np.flatnonzero(step > 0.012 * camera.scale)
     cells = np.rint(places[clear] / OUTLINE_SPACING) @ (1, SIZE)
     chosen = clear[np.unique(cells, return_index=True)[1]]
-    anchors, columns = (
-        [outline[chosen]],
-        [
-            (
-                normals[chosen],
-                np.ones(len(chosen)),
-                np.full(len(chosen), outline_slack),
-                np.full(len(chosen), RUN),
-                np.full(len(chosen), np.inf),
-            )
-        ],
-    )
+    anchors = [outline[chosen]]
+    columns: list[tuple[Array, ...]] = [
+        (
+            normals[chosen],
+            np.ones(len(chosen)),
+            np.full(len(chosen), outline_slack),
+            np.full(len(chosen), RUN),
+            np.full(len(chosen), np.inf),
+        )
+    ]
 
     # A freehand jaw from the front is the outline itself; a studied or turned one is the edge of the bone.
     turned = abs(camera.rotation[0, 2]) > 0.3
     rows = "outline_rows" if freehand and not turned else "jaw_rows"
     jaw = points_in_view(model, vertices, camera.rotation, rows)[landmarks.JAW]
-    jaw_line = (slice(2, 15), 0.3 if turned else 1.0, None)
-    for curve, (samples, odds, neighbour) in [(jaw, jaw_line), *((model.anchors[n], how) for n, how in CURVES.items())]:
-        step, places = behind(curve)
-        seen = np.arange(len(curve))[samples]
-        seen = seen[step[seen] > -0.002 * camera.scale]
-        normals, gaps = _across(places[seen + 1] - places[seen - 1]), np.full(len(seen), np.inf)
-        if neighbour:
-            gaps = ((model.anchors[neighbour][seen].on(pixels)[:, :2] - places[seen]) * normals).sum(1)
-        slack = jaw_slack if curve is jaw else 0 if odds == 1 else DOUBTFUL_SLACK
-        anchors.append(curve[seen])
-        columns.append((normals, np.full(len(seen), odds), np.full(len(seen), slack), np.full(len(seen), RUN), gaps))
+    features = _features(model)
+    curves = Anchors.join([features.triples, jaw[JAW_SAMPLES[:, None] + ALONG]])
+    step, places = behind(curves)
+    normals = _across(places[:, 2] - places[:, 0])
+    gaps = (
+        (features.neighbours.on(pixels)[:, :2] - places[: len(features.odds), 1]) * normals[: len(features.odds)]
+    ).sum(1)
+    on_jaw, seen = np.ones(len(JAW_SAMPLES)), step[:, 1] > -0.002 * camera.scale
+    anchors.append(curves[seen, 1])
+    curve_columns = (
+        normals,
+        np.concatenate([features.odds, on_jaw * (0.3 if turned else 1)]),
+        np.concatenate([DOUBTFUL_SLACK * (features.odds < 1), on_jaw * jaw_slack]),
+        np.full(len(seen), RUN),
+        np.concatenate([np.where(features.alone, np.inf, gaps), on_jaw * np.inf]),
+    )
+    columns.append(tuple(column[seen] for column in curve_columns))
 
     # Corners slide along the line that joins them.
     corners = model.anchors["points"][CORNERS]
@@ -156,7 +184,7 @@ def nearest_ink(ink: Array, places: Array, lines: Lines, sigma: Array) -> tuple[
     ridges = np.maximum(narrow - wide, 0).reshape(len(places), len(ALONG), -1)
     # A line goes on to both sides; a dot or a crossing stroke does not.
     strength = 0.7 * ridges.min(1) + 0.3 * ridges.mean(1)
-    strength /= max(np.percentile(strength.max(1), 75), 0.02)
+    strength /= max(np.sort(strength.max(1))[3 * (len(strength) - 1) // 4], 0.02)
     likelihood = strength * np.exp(-0.5 * np.square(REACH / sigma[:, None]))
     gaps = lines.neighbours[:, None]
     likelihood *= (np.sign(gaps) * REACH < 0.5 * np.abs(gaps)) | (np.abs(gaps) < 2)

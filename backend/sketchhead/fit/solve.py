@@ -13,7 +13,7 @@ from sketchhead.fit.basis import PointBasis, rows_in_view
 from sketchhead.fit.prior import Prior
 from sketchhead.rotation import GENERATORS, from_axis_angle
 
-STEPS = 5
+STEPS = 3
 OUTLIER_SIGMAS = 3.0
 TURN_SIGMA = 0.05  # radians that a view may stray from the encoder's estimate
 WALL = 1e5  # stiffness that keeps expressions between 0 and 1
@@ -96,8 +96,9 @@ def fit_points(basis: PointBasis, prior: Prior, evidence: Evidence) -> tuple[Arr
     travelled = xp.zeros_like(coefficients[:, : 6 * views])
     stay = constant(([TURN_SIGMA**-2] * 3 + [1e-6] * 3) * views, coefficients)
     own_view = identity(views, coefficients)[:, None, None, :, None]
-    padding = identity(size + 6 * views, coefficients)[:size, :]
-    prior_precision = xp.matrix_transpose(padding) @ prior.precision @ padding
+    diagonal = identity(size + 6 * views, coefficients)
+    prior_precision = xp.concat([prior.precision, 0 * diagonal[:size, size:]], axis=1)
+    prior_precision = xp.concat([prior_precision, 0 * diagonal[size:, :]], axis=0)
 
     for number in range(STEPS):
         points, rows = _visible_rows(basis, coefficients, cameras.rotation)
@@ -115,7 +116,7 @@ def fit_points(basis: PointBasis, prior: Prior, evidence: Evidence) -> tuple[Arr
         pull = (prior.centre - coefficients) @ prior.precision + wall * (inside - coefficients)
         stiffness = xp.concat([wall, xp.broadcast_to(stay, travelled.shape)], axis=-1)
         system = xp.matrix_transpose(jacobian) @ jacobian + prior_precision
-        system = system + stiffness[..., None] * identity(size + 6 * views, system)
+        system = system + stiffness[..., None] * diagonal
         slope = xp.matrix_transpose(jacobian) @ xp.reshape(misses * weights, (heads, -1, 1))
         step = xp.linalg.solve(system, slope + xp.concat([pull, -stay * travelled], axis=-1)[..., None])[..., 0]
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sketchhead.arrays import Array, floats
-from sketchhead.geometry import smoothstep, unit, vertex_normals
+from sketchhead.geometry import nearest, smoothstep, unit, vertex_normals
 from sketchhead.hair.drawing import HairDrawing
-from sketchhead.hair.paths import nearest, share_before, wander
+from sketchhead.hair.paths import share_before, wander
 from sketchhead.hair.roots import beard_roots
 from sketchhead.hair.strands import Grown
 from sketchhead.head import landmarks

@@ -35,9 +35,3 @@ def wander(random: np.random.Generator, number: int, points: int, bends: int) ->
     along = np.linspace(0, 1, points)[:, None]
     waves = np.sin(np.pi * along * (np.arange(bends) + 0.5)) * (np.arange(bends) + 1.0) ** -0.6
     return waves.astype(np.float32) @ random.standard_normal((number, bends, 3), np.float32)
-
-
-def nearest(places: Array, others: Array) -> Array:
-    return (np.c_[places, np.ones(len(places), places.dtype)] @ np.c_[others, np.square(others).sum(1) / -2].T).argmax(
-        1
-    )

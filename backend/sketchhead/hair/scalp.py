@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.geometry import lengths, smoothstep, unit
+from sketchhead.geometry import lengths, nearest, smoothstep, unit
 from sketchhead.hair import capsule as grid
 from sketchhead.hair.drawing import HairDrawing
 from sketchhead.hair.flow import flow_of
 from sketchhead.hair.hull import Hull, hull_of
-from sketchhead.hair.paths import nearest, share_before, shortened, wander
+from sketchhead.hair.paths import share_before, shortened, wander
 from sketchhead.hair.roots import scalp_roots
 from sketchhead.hair.strands import Grown
 from sketchhead.head.anchors import Anchors

@@ -26,7 +26,10 @@ def crossing_quads(model: HeadModel, vertices: Array) -> Array:
 def _overlapping_boxes(low: Array, high: Array) -> Array:
     """Pairs (2, N) among boxes (3, Q), by a sweep upwards."""
     order = np.argsort(low[1])
-    low, high, pairs = low.take(order, axis=1), high.take(order, axis=1), []
+    # Short whole numbers compare twice as fast. They are hundredths of a millimetre or more.
+    unit = np.float32(max(np.abs(low).max(), np.abs(high).max(), 0.3) / 30000)
+    low, high = (np.floor(ends.take(order, axis=1) / unit).astype(np.int16) for ends in (low, high))
+    pairs = []
     for start in range(0, len(order), BLOCK):
         ours = slice(start, start + BLOCK)
         others = slice(start, np.searchsorted(low[1], high[1, ours].max(), "right"))

@@ -6,7 +6,6 @@ import numpy as np
 
 from sketchhead.arrays import Array
 from sketchhead.head import landmarks
-from sketchhead.head.flame import blend
 from sketchhead.head.model import HeadModel
 
 LIMITS = 0.6, 1.5
@@ -20,6 +19,12 @@ def _families(model: HeadModel) -> Array:
     return np.char.startswith(names, "brow") + 2 * np.char.startswith(names, "eye")
 
 
+@cache
+def _by_axis(model: HeadModel) -> Array:
+    """The keys as (E, 3, V). NumPy is slow along an axis of three."""
+    return model.flame.expression.swapaxes(1, 2).copy()
+
+
 def key_scales(model: HeadModel, neutral: Array) -> Array:
     """Factors (E, 1, 3) for the model's shape keys on the head `neutral`."""
     spans = (model.anchors["points"][_MEASURED].on(head) for head in (neutral, model.flame.template))
@@ -30,5 +35,7 @@ def key_scales(model: HeadModel, neutral: Array) -> Array:
 
 
 def expressed(model: HeadModel, neutral: Array, expression: Array) -> Array:
-    used = np.flatnonzero(expression)
-    return neutral + blend(expression[used], model.flame.expression[used] * key_scales(model, neutral)[used])
+    drawn, weights = neutral.T.copy(), expression[:, None] * key_scales(model, neutral)[:, 0]
+    for key in np.flatnonzero(expression):
+        drawn += weights[key, :, None] * _by_axis(model)[key]
+    return drawn.T.copy()

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.aside import aside
 from sketchhead.geometry import quad_normals
 from sketchhead.head import interior
 from sketchhead.head.crossings import crossing_quads
@@ -55,8 +56,8 @@ def make_sound(model: HeadModel, neutral: Array) -> tuple[Array, Array]:
     change = neutral - template
     for radius in RADII:
         seated = interior.seat(model, template + change)
-        faults = _faults(model, seated)
+        keys, faults = aside(interior.refit_keys, model, seated), _faults(model, seated)
         if not len(faults):
             break
         change = _evened(template, change, faults, radius)
-    return seated, interior.refit_keys(model, seated)
+    return seated, keys.result()

@@ -5,8 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.geometry import smoothstep
-from sketchhead.hair.paths import nearest
+from sketchhead.geometry import nearest, smoothstep
 from sketchhead.head import landmarks
 from sketchhead.head.model import HeadModel
 from sketchhead.head.texels import SIZE, texels

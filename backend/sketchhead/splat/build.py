@@ -19,6 +19,13 @@ from sketchhead.splat.surface import neck_cap, surface_shapes
 from sketchhead_export import Splats
 
 
+def surface_splats(head: Head, vertices: Array) -> Splats:
+    normals = vertex_normals(vertices, head.model.quads)
+    positions, wxyz, sigmas = surface_shapes(head.model, head.neutral, vertices, normals)
+    colours = surface_colours(head, positions, vertices, normals)
+    return Splats(positions, wxyz, sigmas, colours, np.ones(len(sigmas), np.float32))
+
+
 def bind_splats(head: Head, vertices: Array | None = None) -> BoundSplats:
     """On the head as drawn, or posed as `vertices`. The surface's splats come first, in the layout's order."""
     if head.skin is None or head.groom is None:
@@ -28,10 +35,7 @@ def bind_splats(head: Head, vertices: Array | None = None) -> BoundSplats:
     hair = aside(
         lambda: [hair_splats(name, own, capsule, head.neutral, vertices) for name, own in strands.items() if len(own)]
     )
-    normals = vertex_normals(vertices, model.quads)
-    positions, wxyz, sigmas = surface_shapes(model, head.neutral, vertices, normals)
-    colours = surface_colours(head, positions, vertices, normals)
-    surface = Splats(positions, wxyz, sigmas, colours, np.ones(len(sigmas), np.float32))
+    surface = surface_splats(head, vertices)
     hinge_of = np.arange(len(plan.quads), dtype=np.int32).repeat(plan.counts)
     cap = neck_cap(model, vertices, 0.6 * (np.exp(head.skin.tone) - FLOOR))
     return BoundSplats.join(

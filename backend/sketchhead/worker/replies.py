@@ -67,7 +67,7 @@ def _binding(head: Head, anchors: Anchors, hinges: Array) -> dict[str, Array]:
 
 def _compact(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
     return {
-        f"{prefix}.{n}": a.astype(np.float32 if a.dtype.kind == "f" else np.int32, copy=False)
+        f"{prefix}.{n}": a.astype(np.float32 if a.dtype.kind == "f" else np.uint16, copy=False)
         for n, a in arrays.items()
     }
 
@@ -92,7 +92,7 @@ def curves_of(head: Head) -> dict[str, Array]:
 
 def splats_of(head: Head) -> dict[str, Array]:
     bound = bind_splats(head)
-    hinges = bound.hinges.astype(np.int32).take(bound.hinge_of, axis=0)
+    hinges = bound.hinges.astype(np.uint16).take(bound.hinge_of, axis=0)
     return _compact("splats", vars(bound.splats) | _binding(head, bound.anchors, hinges))
 
 

@@ -26,7 +26,7 @@ from sketchhead.render.camera import Camera
 from sketchhead.self_check import self_check
 from sketchhead.sketch.frame import invert, transform
 from sketchhead.sketch.strokes import Strokes
-from sketchhead.splat.build import bind_splats
+from sketchhead.splat.build import bind_splats, surface_splats
 from sketchhead.worker import replies
 from sketchhead.worker.message import Message
 
@@ -162,8 +162,10 @@ def edit(fields: dict[str, Any], arrays: Arrays) -> Message:
     if fields["show"] != "splats":
         content |= replies.changed_pictures(kept, stored)
     content |= {f"change.{name}": change for name, change in changes.items()}
+    if fields["can_repaint"] and kept.groom is stored.groom and all(np.abs(c).max() < 1e-6 for c in changes.values()):
+        content["splats.skin"] = surface_splats(head, head.vertices).colours
     # Hair curves follow a changed mesh by themselves. Splats would too, but their light has changed.
-    if fields["show"] == "splats" or (kept.groom and stored.groom and kept.groom.strands is not stored.groom.strands):
+    elif fields["show"] == "splats" or (kept.groom and stored.groom and kept.groom.strands is not stored.groom.strands):
         content |= replies.shown_as(head, fields["show"])
     return names | replies.names_of(head) | {"moved_on": moved_on}, content
 
