@@ -18,7 +18,8 @@ from sketchhead.geometry import unit
 from sketchhead.head.texels import sample
 from sketchhead.measure.likeness import ssim
 from sketchhead.render.lines import lines_of
-from sketchhead.render.views import on_background, splat_renderer
+from sketchhead.render.splatting import render_splats
+from sketchhead.render.views import on_background
 from sketchhead.sketch.frame import transform
 from sketchhead.sketch.pictures import to_png
 from sketchhead_export import Splats
@@ -45,12 +46,12 @@ class Region:
         flagged = (
             Splats(s.positions, s.wxyz, s.sigmas, self.holds(s)[:, None].repeat(3, 1), s.opacities) for s in versions
         )
-        return np.max([splat_renderer()(splats, camera)[..., 0] for splats in flagged], axis=0) > 0.02
+        return np.max([render_splats(splats, camera)[..., 0] for splats in flagged], axis=0) > 0.02
 
 
 def untouched(before: Splats, after: Splats, regions: list[Region], camera: Camera) -> tuple[float, float]:
     """PSNR and SSIM over the head's pixels outside `regions`; the empty background would flatter both."""
-    first, second = (splat_renderer()(splats, camera) for splats in (before, after))
+    first, second = (render_splats(splats, camera) for splats in (before, after))
     outside = (np.maximum(first, second)[..., 3] > 0.01) & ~np.any(
         [r.seen_by(camera, before, after) for r in regions], axis=0
     )
@@ -94,8 +95,8 @@ def pasted(head: Head, camera: Camera, redrawn: Redrawn, region: Region, look: s
 
 def _tiles(versions: list[Splats], camera: Camera, redrawn: Redrawn, other: Camera) -> Array:
     pictures = [cv2.cvtColor(redrawn.drawing, cv2.COLOR_GRAY2RGB)]
-    pictures += [on_background(splat_renderer()(splats, camera), 1) for splats in versions]
-    pictures.append(on_background(splat_renderer()(versions[1], other), 1))
+    pictures += [on_background(render_splats(splats, camera), 1) for splats in versions]
+    pictures.append(on_background(render_splats(versions[1], other), 1))
     return np.hstack(
         [cv2.resize(p[30:-50, 70:-70], None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA) for p in pictures]
     )

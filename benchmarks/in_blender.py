@@ -75,7 +75,7 @@ def main() -> None:
     for show in ("CLAY", "MESH", "SPLATS")[: 3 if bpy.app.version >= (5, 3) else 2]:
         for _ in range(5):
             draw(show)
-            waits, wait = [], backend.Worker.wait
+            waits, wait = list[float](), backend.Worker.wait
 
             def noted(worker: Any, wait: Any = wait, waits: list[float] = waits) -> Any:
                 start, reply = time.perf_counter(), wait(worker)

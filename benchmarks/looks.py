@@ -25,7 +25,7 @@ from sketchhead.look.zones import zones
 from sketchhead.render.contact_sheet import camera_of
 from sketchhead.sketch.frame import Frame
 from sketchhead.sketch.pictures import pictures_in, to_png
-from sketchhead.sketch.runtime import open_network
+from sketchhead.sketch.runtime import Network
 from sketchhead_models.data.part_labels import label_parts, parts_of
 from sketchhead_models.data.portraits import face_from_mesh, label_file, label_portraits
 from sketchhead_models.data.scans import chances_of
@@ -127,7 +127,7 @@ def realism(held_out: list[Portrait], sketches: list[Path], ablations: list[Path
     real = np.array([described(picture.astype(np.uint8)) for picture in cut_out])
     print(f"one half of {len(real)} portraits against the other: {_distances(real[::2], real[1::2])}")
     for name, session in (
-        {"shipped": generator._session()} | {p.stem: open_network(p.read_bytes()) for p in ablations}
+        {"shipped": generator._session()} | {p.stem: Network(p.read_bytes()) for p in ablations}
     ).items():
         made = []
         for sketch, portrait in zip(sketches, portraits[::2], strict=False):

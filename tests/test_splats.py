@@ -1,5 +1,4 @@
 import gzip
-import importlib.util
 import json
 import struct
 from dataclasses import replace
@@ -15,15 +14,10 @@ from sketchhead.editing.difference import distance_to
 from sketchhead.geometry import unit
 from sketchhead.render.gaussians import render_plainly
 from sketchhead.render.lines import depth_of
-from sketchhead.render.views import splat_renderer
+from sketchhead.render.splatting import render_splats
 from sketchhead.rotation import from_wxyz, to_wxyz
 from sketchhead.splat.build import bind_splats
 from sketchhead_export import Splats, encode_splat_glb, encode_splat_ply, encode_spz
-
-DEVICES = [
-    "cpu",
-    pytest.param("cuda", marks=pytest.mark.skipif(not importlib.util.find_spec("gsplat"), reason="needs gsplat")),
-]
 
 
 def random_splats(seed, count=150):
@@ -56,13 +50,12 @@ def test_the_reference_draws_one_gaussian_as_its_formula_says():
     np.testing.assert_allclose(picture, alpha[..., None] * (1, 0.5, 0, 1), atol=1 / 255)
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @given(st.integers(0, 10**6), st.booleans())
-def test_the_fast_renderer_agrees_with_the_reference(device, seed, perspective):
+def test_the_fast_renderer_agrees_with_the_reference(seed, perspective):
     viewer = unit(np.random.default_rng(seed).normal(size=3)) * 0.7
     camera = replace(Camera.facing(np.zeros(3), 0.3, viewer, np.array([0.1, 1, 0]), 70, perspective), width=50)
     splats = random_splats(seed)
-    np.testing.assert_allclose(splat_renderer(device)(splats, camera), render_plainly(splats, camera), atol=0.012)
+    np.testing.assert_allclose(render_splats(splats, camera), render_plainly(splats, camera), atol=0.012)
 
 
 @given(st.integers(0, 10**6))
@@ -87,7 +80,7 @@ def test_no_holes_or_floaters_with_the_jaw_open_and_the_eyes_shut(bald, yaw, pit
     surface = depth_of(posed, camera.resized(2)).depth
     x, y = np.rint(camera.project(splats.positions)[:, :2]).astype(int).T
     nearer = splats[(depths < 0.02 - surface[y, x]) | (surface[y, x] < -1e3)]
-    alpha, inside = splat_renderer("cpu")(nearer, camera)[..., 3], surface > -1e3
+    alpha, inside = render_splats(nearer, camera)[..., 3], surface > -1e3
     assert (alpha[inside] < 0.8).mean() < 0.004
     assert alpha[distance_to(inside) > 0.005 * camera.focal].max() < 0.1
 

@@ -9,7 +9,7 @@ from sketchhead import shipped
 from sketchhead.head import landmarks
 from sketchhead.sketch import encoder
 from sketchhead.sketch.frame import CROP_SIZE
-from sketchhead.sketch.runtime import open_network
+from sketchhead.sketch.runtime import Network
 from sketchhead_models.data.page import BARE, Face, Page
 from sketchhead_models.data.samples import Sample, Sampler, Sources
 from sketchhead_models.networks.detail import DetailEncoder
@@ -64,7 +64,7 @@ def test_the_same_seed_draws_the_same_page(model):
 def test_the_shipped_weights_load_back_and_agree_with_the_labels(shipped_network, batch):
     with torch.no_grad():
         reading = shipped_network(batch.ink)
-    from_onnx = open_network(shipped.read(encoder.FILE)).run(["points"], {"ink": batch.ink.numpy()})[0]
+    from_onnx = Network(shipped.read(encoder.FILE)).run(["points"], {"ink": batch.ink.numpy()})[0]
     assert np.median(np.abs(reading.points.numpy() - from_onnx)) < 0.1
     labelled = batch.trust[:, :68] == 1
     assert (reading.points - batch.points)[:, :68][labelled].norm(dim=1).median() < 0.015 * CROP_SIZE
@@ -73,7 +73,7 @@ def test_the_shipped_weights_load_back_and_agree_with_the_labels(shipped_network
 
 
 def test_an_export_in_int8_reads_the_same_points(shipped_network, sources, batch):
-    (points,) = open_network(export_encoder(shipped_network, sources)).run(["points"], {"ink": batch.ink.numpy()})
+    (points,) = Network(export_encoder(shipped_network, sources)).run(["points"], {"ink": batch.ink.numpy()})
     assert np.median(np.abs(shipped_network(batch.ink).points.detach().numpy() - points)) < 0.1
 
 
@@ -111,5 +111,5 @@ def test_the_detail_encoder_trains_and_exports(tmp_path):
     content = to_onnx(network, {"ink": ink}, ["relief"], free=[(0, 2, 3)])
     expected = network(ink).relief.detach()
     assert expected.any()
-    np.testing.assert_allclose(open_network(content).run(["relief"], {"ink": ink.numpy()})[0], expected, atol=1e-4)
+    np.testing.assert_allclose(Network(content).run(["relief"], {"ink": ink.numpy()})[0], expected, atol=1e-4)
     assert b"site-packages" not in content

@@ -4,6 +4,7 @@
 >>> sketchhead.save(head, "face.glb")
 """
 
+from sketchhead.device import use_device
 from sketchhead.editing.edit import edit
 from sketchhead.errors import (
     InstallError,
@@ -21,6 +22,7 @@ from sketchhead.pipeline import reconstruct, reconstruct_all
 from sketchhead.render.camera import Camera
 from sketchhead.render.views import camera_for, render_head
 from sketchhead.splat.build import splats_of
+from sketchhead.splat.puppet import Puppet
 
 __all__ = [
     "Camera",
@@ -30,6 +32,7 @@ __all__ = [
     "NoFaceError",
     "Options",
     "OutputError",
+    "Puppet",
     "Sketch",
     "SketchHeadError",
     "TooLargeError",
@@ -42,4 +45,5 @@ __all__ = [
     "render_head",
     "save",
     "splats_of",
+    "use_device",
 ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sketchhead.arrays import Array, array_namespace, constant, identity
+from sketchhead.arrays import Array, array_namespace, constant, identity, indices
 
 # GENERATORS[k] @ p is the cross product of axis k with p.
 GENERATORS = np.cross(np.eye(3)[:, None], np.eye(3)[None]).transpose(0, 2, 1)
@@ -27,22 +27,31 @@ def from_two_rows(rows: Array) -> Array:
     """Rotations (..., 3, 3) whose first two rows are near `rows` (..., 2, 3)."""
     xp = array_namespace(rows)
     first, second = rows[..., 0, :], rows[..., 1, :]
-    first = first / xp.linalg.vector_norm(first, axis=-1, keepdims=True)
+    first = first / (xp.linalg.vector_norm(first, axis=-1, keepdims=True) + 1e-20)
     third = xp.linalg.cross(first, second)
-    third = third / xp.linalg.vector_norm(third, axis=-1, keepdims=True)
+    third = third / (xp.linalg.vector_norm(third, axis=-1, keepdims=True) + 1e-20)
     return xp.stack([first, xp.linalg.cross(third, first), third], axis=-2)
 
 
 def to_wxyz(matrices: Array) -> Array:
-    """NumPy rotations (N, 3, 3) as unit quaternions (N, 4)."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrices.transpose(1, 2, 0)
+    """Rotations (N, 3, 3) as unit quaternions (N, 4)."""
+    xp = array_namespace(matrices)
+    xx, xy, xz, yx, yy, yz, zx, zy, zz = (matrices[:, row, column] for row in range(3) for column in range(3))
     # Each row is a multiple of the quaternion; the one with the largest diagonal is the most exact.
-    rows = np.array([
-        [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy], [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
-        [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy], [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
-    ])  # fmt: skip
-    best = rows[np.einsum("iin->in", rows).argmax(0), :, np.arange(len(matrices))]
-    return best / np.maximum(np.linalg.norm(best, axis=1, keepdims=True), 1e-12)
+    rows = xp.stack([
+        1 + xx + yy + zz, zy - yz, xz - zx, yx - xy, zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx,
+        xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy, yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz,
+    ], axis=1)  # fmt: skip
+    chosen = xp.argmax(rows[:, ::5], axis=1) + 4 * indices(rows.shape[0], rows)
+    best = xp.reshape(rows, (-1, 4))[chosen]
+    return best / xp.linalg.vector_norm(best, axis=1, keepdims=True)
+
+
+def as_multiplier(wxyz: Array) -> Array:
+    """Matrices (N, 4, 4) that take a quaternion to its product with each of `wxyz` (N, 4), which acts second."""
+    xp = array_namespace(wxyz)
+    w, x, y, z = (wxyz[:, n] for n in range(4))
+    return xp.reshape(xp.stack([w, -x, -y, -z, x, w, -z, y, y, z, w, -x, z, -y, x, w], axis=1), (-1, 4, 4))
 
 
 def from_wxyz(wxyz: Array) -> Array:

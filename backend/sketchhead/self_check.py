@@ -4,7 +4,7 @@ import platform
 from importlib import metadata
 from os import PathLike
 
-from sketchhead import pipeline
+from sketchhead import device, pipeline
 from sketchhead.errors import InstallError
 from sketchhead.options import Options
 
@@ -31,6 +31,8 @@ def self_check(flame: str | PathLike[str] | None = None) -> list[str]:
     return [
         f"Python {platform.python_version()} on {platform.system()} {platform.machine()}",
         *(f"{name} {version}" for name, version in versions.items()),
+        f"Running on {device.described()}."
+        + (f" CUDA cannot be used: {why}." if (why := device.why_no_cuda()) else ""),
         *(["The FLAME file can be used."] if flame else []),
         "The head model and the networks are whole, and they run.",
     ]

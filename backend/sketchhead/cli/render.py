@@ -8,7 +8,7 @@ from PIL import Image
 from sketchhead.cli.arguments import UsageError, add_camera_arguments, add_head_arguments, output_from
 from sketchhead.output import saving
 from sketchhead.output.head_file import load
-from sketchhead.render.views import DEVICES, STYLES, camera_for, render_head
+from sketchhead.render.views import STYLES, camera_for, render_head
 
 FORMATS = {"png": {"compress_level": 1}, "webp": {"quality": 92, "method": 0}, "gif": {}}
 TURN_MILLISECONDS, MOST_PIXELS = 4000, 400_000_000
@@ -21,7 +21,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--turntable", metavar="FRAMES", type=int, nargs="?", const=48, default=1,
                         help="an animation of one whole turn (48 frames unless given)")  # fmt: skip
     parser.add_argument("--transparent", action="store_true", help="splats on no background")
-    parser.add_argument("--device", choices=DEVICES, default="auto", help="where splats are drawn")
 
 
 def run(arguments: Namespace) -> int:
@@ -30,7 +29,7 @@ def run(arguments: Namespace) -> int:
     output, head = output_from(arguments, tuple(FORMATS)), load(arguments.head)
     style = arguments.style or ("splat" if head.skin else "clay")
     first, *others = (
-        Image.fromarray(render_head(head, camera, style, transparent=arguments.transparent, device=arguments.device))
+        Image.fromarray(render_head(head, camera, style, transparent=arguments.transparent))
         for number in range(arguments.turntable)
         for camera in [
             camera_for(head, arguments.yaw + 360 * number / arguments.turntable, arguments.pitch, arguments.size)

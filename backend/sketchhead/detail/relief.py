@@ -9,7 +9,7 @@ from sketchhead import shipped
 from sketchhead.arrays import Array
 from sketchhead.head import landmarks
 from sketchhead.sketch.frame import Frame
-from sketchhead.sketch.runtime import Session, open_network
+from sketchhead.sketch.runtime import Network, Session
 
 FILE = "detail.onnx"
 SIZE = 192  # pixels across the face: about a millimetre each
@@ -41,7 +41,7 @@ def guide(points: Array, size: int = SIZE) -> Array:
 
 @cache
 def _session() -> Session:
-    return open_network(shipped.read(FILE))
+    return Network(shipped.read(FILE))
 
 
 def read_relief(ink: Array, points: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchhead import shipped
 from sketchhead.arrays import Array
-from sketchhead.sketch.runtime import Session, open_network
+from sketchhead.sketch.runtime import Network, Session
 
 FILE = "dino.onnx"
 SIZE, PATCH, WIDTH, BLOCKS = 224, 14, 384, 8
@@ -16,7 +16,7 @@ GRID = SIZE // PATCH
 
 @cache
 def _session() -> Session:
-    return open_network(shipped.read(FILE))
+    return Network(shipped.read(FILE))
 
 
 def features_of(picture: Array, session: Session | None = None, size: int = SIZE) -> Array:

@@ -12,7 +12,7 @@ from sketchhead.head.texels import SIZE, resized, sample, sample_uv
 from sketchhead.look import features, shot
 from sketchhead.look.maps import blurred, filled
 from sketchhead.look.scan import Projection
-from sketchhead.sketch.runtime import Session, open_network
+from sketchhead.sketch.runtime import Network, Session
 
 FILE = "generator.onnx"
 OUTPUTS = ("departure", "trust")
@@ -69,7 +69,7 @@ def condition_maps(departure: Array, weight: Array, ink: Array, marks: Array) ->
 
 @cache
 def _session() -> Session:
-    return open_network(shipped.read(FILE))
+    return Network(shipped.read(FILE))
 
 
 def generate(heads: list[Conditions], mask: Array | None = None, session: Session | None = None) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from sketchhead.arrays import Array
 from sketchhead.detail.relief import guide
 from sketchhead.look.features import features_of
 from sketchhead.look.shot import SIZE, Shot
-from sketchhead.sketch.runtime import Session, open_network
+from sketchhead.sketch.runtime import Network, Session
 
 FILE = "parser.onnx"
 NAMES = ("background", "skin", "hair", "curls", "beard", "worn", "glasses")
@@ -29,7 +29,7 @@ def parser_input(picture: Array, points: Array) -> Array:
 
 @cache
 def _session() -> Session:
-    return open_network(shipped.read(FILE))
+    return Network(shipped.read(FILE))
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,7 @@ def _tile(head: Head, camera: Camera) -> Array:
     if head.skin is None or importlib.util.find_spec("numba") is None:
         return render_head(head, camera, "clay")
     # Splats are drawn large and shrunk, since a small picture of them has hair that is too thick.
-    return resized(render_head(head, camera.resized(2), device="cpu"), TILE)
+    return resized(render_head(head, camera.resized(2)), TILE)
 
 
 def sheet_row(picture: Array, head: Head) -> Array:

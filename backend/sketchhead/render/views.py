@@ -1,21 +1,18 @@
 """Pictures of a head from any side."""
 
-import importlib.util
-from collections.abc import Callable
-
 import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.errors import InstallError, TooLargeError
+from sketchhead.errors import TooLargeError
 from sketchhead.head.head import Head
 from sketchhead.render.camera import Camera
 from sketchhead.render.lines import lines_of
 from sketchhead.render.shaded import render_shaded
+from sketchhead.render.splatting import render_splats
 from sketchhead.splat.build import splats_of
-from sketchhead_export import Splats
 
-STYLES, DEVICES = ("splat", "clay", "lines"), ("auto", "cpu", "cuda")
+STYLES = ("splat", "clay", "lines")
 SIZE, SMALLEST, LARGEST = 512, 16, 4096
 
 
@@ -26,25 +23,6 @@ def camera_for(head: Head, yaw: float = 0, pitch: float = 0, size: int = SIZE) -
     if not SMALLEST <= size <= LARGEST:
         raise TooLargeError(f"A picture is from {SMALLEST} to {LARGEST} pixels across, not {size}.")
     return Camera.orbiting(head.framing[:3], float(head.framing[3]), yaw, pitch, size)
-
-
-def _has_cuda() -> bool:
-    return importlib.util.find_spec("gsplat") is not None and importlib.import_module("torch").cuda.is_available()
-
-
-def splat_renderer(device: str = "auto") -> Callable[[Splats, Camera], Array]:
-    """Each is imported only when it is used: Blender draws splats itself, and its zip has neither."""
-    if device == "cpu" or (device == "auto" and not _has_cuda()):
-        from sketchhead.render.tiles import render_in_tiles
-
-        return render_in_tiles
-    if not _has_cuda():
-        raise InstallError(
-            "Rendering on CUDA needs an NVIDIA card, a CUDA build of Torch and gsplat: pip install '.[gpu]'."
-        )
-    from sketchhead.render.cuda import render_on_cuda
-
-    return render_on_cuda
 
 
 def on_background(picture: Array, background: float | None) -> Array:
@@ -58,12 +36,10 @@ def on_background(picture: Array, background: float | None) -> Array:
     return cv2.convertScaleAbs(flat, alpha=255)
 
 
-def render_head(
-    head: Head, camera: Camera, style: str = "splat", *, transparent: bool = False, device: str = "auto"
-) -> Array:
+def render_head(head: Head, camera: Camera, style: str = "splat", *, transparent: bool = False) -> Array:
     """RGB bytes on white; grey for `lines`. Only splats can be `transparent`, as RGBA."""
     if style == "splat":
-        return on_background(splat_renderer(device)(splats_of(head), camera), None if transparent else 1)
+        return on_background(render_splats(splats_of(head), camera), None if transparent else 1)
     if style == "lines":
         return lines_of(head, camera).drawn(max(camera.width, camera.height))
     if style != "clay":

@@ -13,7 +13,7 @@ from sketchhead.head.model import default_model
 from sketchhead.rotation import from_degrees, from_two_rows
 from sketchhead.sketch.frame import CROP_SIZE, Frame, invert, transform
 from sketchhead.sketch.page import Page
-from sketchhead.sketch.runtime import Session, open_network
+from sketchhead.sketch.runtime import Network, Session
 
 FILE = "encoder.onnx"
 OUTPUTS = ("heads", "regions", "points", "spread", "shape", "expression", "rotation")
@@ -103,4 +103,4 @@ class Encoder:
 
 @cache
 def default_encoder() -> Encoder:
-    return Encoder(open_network(shipped.read(FILE)))
+    return Encoder(Network(shipped.read(FILE)))

@@ -1,4 +1,4 @@
-"""Open a network in ONNX Runtime."""
+"""Open a network on the chosen device."""
 
 import os
 from collections.abc import Sequence
@@ -6,7 +6,10 @@ from typing import Protocol
 
 import onnxruntime
 
+from sketchhead import device
 from sketchhead.arrays import Array
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 class Session(Protocol):
@@ -28,11 +31,28 @@ def use_threads(count: int) -> None:
     _threads = count
 
 
-def open_network(content: bytes) -> Session:
+def _open(content: bytes) -> Session:
+    on_cuda = device.current() == "cuda" and CUDA in onnxruntime.get_available_providers()
+    if (place := device.torch_device()) and not on_cuda:
+        from sketchhead.gpu.graph import Graph
+
+        return Graph(content, place)
     options = onnxruntime.SessionOptions()
     # Threads that spin after a pass would take the cores from the fit that follows it.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.intra_op_num_threads = _threads
     options.log_severity_level = 3
     onnxruntime.disable_telemetry_events()
-    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(content, options, providers=[CUDA] * on_cuda + [CPU])
+
+
+class Network:
+    """It follows the choice of device."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content, self._sessions = content, {device.current(): _open(content)}
+
+    def run(self, names: Sequence[str], inputs: dict[str, Array], /) -> list[Array]:
+        if (name := device.current()) not in self._sessions:
+            self._sessions[name] = _open(self._content)
+        return self._sessions[name].run(names, inputs)

@@ -1,13 +1,14 @@
 """Splats that are tied to a mesh, so that whatever moves the mesh moves them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from sketchhead.arrays import Array
-from sketchhead.geometry import turns
+from sketchhead.arrays import Array, array_namespace
 from sketchhead.head.anchors import Anchors
-from sketchhead.rotation import from_wxyz, to_wxyz
+from sketchhead.rotation import as_multiplier, from_two_rows, to_wxyz
 from sketchhead_export import Splats
 
 
@@ -32,8 +33,34 @@ class BoundSplats:
             np.concatenate([part.hinge_of + start for part, start in zip(parts, starts, strict=False)]),
         )
 
+    def map(self, convert: Callable[[Array], Array]) -> "BoundSplats":
+        """The same in another library or place."""
+        splats = Splats(*map(convert, vars(self.splats).values()))
+        anchors = Anchors(convert(self.anchors.corners), convert(self.anchors.weights))
+        return BoundSplats(splats, convert(self.vertices), anchors, convert(self.hinges), convert(self.hinge_of))
+
+    def _places(self, vertices: Array) -> tuple[Array, Array]:
+        """Each splat's anchor (N, 3), and the axes (H, 3, 3) of each hinge as rows."""
+        corners = _rows(vertices, self.hinges)
+        anchors = (self.anchors.weights[:, None, :] @ _rows(vertices, self.anchors.corners))[:, 0, :]
+        return anchors, from_two_rows(corners[:, 1:, :] - corners[:, :1, :])
+
+    @cached_property
+    def _at_rest(self) -> tuple[Array, Array]:
+        anchors, axes = self._places(self.vertices)
+        return self.splats.positions - anchors, axes
+
     def posed(self, vertices: Array) -> Splats:
-        turn = turns(self.vertices[self.hinges], vertices[self.hinges]).astype(np.float32)[self.hinge_of]
-        arms = self.splats.positions - self.anchors.on(self.vertices)
-        positions = self.anchors.on(vertices) + np.einsum("nij,nj->ni", turn, arms)
-        return replace(self.splats, positions=positions, wxyz=to_wxyz(turn @ from_wxyz(self.splats.wxyz)))
+        """For NumPy and Torch alike."""
+        xp = array_namespace(vertices)
+        (arms, before), (anchors, after) = self._at_rest, self._places(xp.astype(vertices, xp.float32))
+        turns = xp.matrix_transpose(after) @ xp.astype(before, xp.float32)
+        positions, wxyz = (
+            (_rows(matrices, self.hinge_of) @ vectors[..., None])[..., 0]
+            for matrices, vectors in ((turns, arms), (as_multiplier(to_wxyz(turns)), self.splats.wxyz))
+        )
+        return replace(self.splats, positions=anchors + positions, wxyz=wxyz)
+
+
+def _rows(values: Array, numbers: Array) -> Array:
+    return values.take(numbers, axis=0) if isinstance(values, np.ndarray) else values[numbers]

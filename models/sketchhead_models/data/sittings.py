@@ -21,7 +21,7 @@ from sketchhead.sketch.find import find_heads
 from sketchhead.sketch.frame import Frame
 from sketchhead.sketch.page import Page
 from sketchhead.sketch.pictures import pictures_in
-from sketchhead.sketch.runtime import Session, open_network
+from sketchhead.sketch.runtime import Network, Session
 from sketchhead_models.networks.dino import BLOCKS, dino_in_int8
 
 TEACHER_SIZE = 308
@@ -69,7 +69,7 @@ def teacher(folder: Path) -> Session:
     path = folder / "teacher.onnx"
     if not path.exists():
         path.write_bytes(dino_in_int8(BLOCKS, TEACHER_SIZE))
-    return open_network(path.read_bytes())
+    return Network(path.read_bytes())
 
 
 def _fit(portrait: Portrait) -> None:

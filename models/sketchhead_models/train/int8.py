@@ -27,7 +27,7 @@ class _Examples(CalibrationDataReader):
 def _fold_normalisation(graph: onnx.GraphProto) -> dict[str, Array]:
     """Returns what `load_weights` needs to undo it."""
     weights, makers = {w.name: w for w in graph.initializer}, {node.output[0]: node for node in graph.node}
-    undoing = {}
+    undoing: dict[str, Array] = {}
     for node in [node for node in graph.node if node.op_type == "BatchNormalization"]:
         convolution = makers[node.input[0]]
         name, own = convolution.input[1], {name: numpy_helper.to_array(weights[name]) for name in node.input[1:]}

@@ -74,6 +74,9 @@ def load_weights(network: nn.Module, content: bytes) -> None:
         for weight in onnx.load_from_string(content).graph.initializer
     }
     for name in [name.removesuffix(INT8) for name in weights if name.endswith(INT8)]:
-        steps, scale = weights[name + INT8], weights.get(f"{name}_scale", weights.get(f"{name}{INT8}_scale"))
+        steps, scale = (
+            weights[name + INT8],
+            weights[f"{name}_scale" if name.endswith("weight") else f"{name}{INT8}_scale"],
+        )
         weights[name] = (steps.transpose(0, -1) * scale).transpose(0, -1) / weights.get(name + GAIN, 1)
     network.load_state_dict({name: weights.get(name, own) for name, own in network.state_dict().items()})

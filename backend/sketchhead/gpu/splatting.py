@@ -1,4 +1,4 @@
-"""Splatting through gsplat, from the `gpu` extra."""
+"""Splatting through gsplat."""
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from sketchhead_export import Splats
 
 def gsplat_arguments(splats: Splats, camera: Camera, device: str) -> dict[str, object]:
     def tensor(values: Array) -> torch.Tensor:
-        return torch.as_tensor(np.ascontiguousarray(values, np.float32), device=device)
+        return torch.as_tensor(values, dtype=torch.float32, device=device)
 
     # Its pixels have their centres at halves.
     (x, y), focal = np.add(camera.centre, 0.5), camera.focal
@@ -26,6 +26,6 @@ def gsplat_arguments(splats: Splats, camera: Camera, device: str) -> dict[str, o
 
 
 def render_on_cuda(splats: Splats, camera: Camera) -> Array:
-    """As `gaussians.render_plainly`."""
+    """As `gaussians.render_plainly`, as a tensor. Splats that are on the card already are not copied."""
     colours, alphas, _ = rasterization(**gsplat_arguments(splats, camera, "cuda"), packed=False)
-    return torch.cat([colours[0], alphas[0]], dim=2).cpu().numpy()
+    return torch.cat([colours[0], alphas[0]], dim=2)
