@@ -28,10 +28,10 @@ def _combed_from(source: Array, weight: Array) -> Array:
 def _styles() -> Array:
     """Partings, then hair that is swept back, then hair that falls from the crown."""
     along = np.clip(np.arctan2(NORMALS[..., 2], NORMALS[..., 1]), WHORL, 1.5)
-    weight = np.broadcast_to(4 * smoothstep(0.8, 2.1, DESCENTS) ** 2, along.shape)
+    weight = np.broadcast_to(4 * smoothstep(0.6, 2.1, DESCENTS) ** 2, along.shape)
     styles = []
     for parting in PARTINGS:
-        across = parting * smoothstep(WHORL, 0.3, along)
+        across = parting * smoothstep(WHORL, 0.4, along)
         line = np.stack(
             [across, np.cos(along) * np.sqrt(1 - across**2), np.sin(along) * np.sqrt(1 - across**2)], axis=2
         )
@@ -74,6 +74,7 @@ def flow_of(hull: Hull, drawings: list[HairDrawing]) -> Array:
     calm = 1 - 0.7 * max(drawing.curl for drawing in drawings)
     angle = style + calm * np.arctan2(y, np.maximum(x, -0.5 * np.abs(y)) + 0.12) / 2
     # Loose hair falls, whatever is drawn across it.
-    limit = np.pi - smoothstep(1.5, 2.2, DESCENTS) * (np.pi - 0.6)
+    # Behind the temples it falls straighter, or it would gather in one lock and bare the scalp.
+    limit = np.pi - smoothstep(1.5, 2.2, DESCENTS) * (np.pi - 0.6 + 0.45 * smoothstep(1, 1.5, np.abs(BEARINGS)))
     angle = np.clip((angle + np.pi) % (2 * np.pi) - np.pi, -limit, limit)
     return (np.cos(angle)[..., None] * SOUTH + np.sin(angle)[..., None] * EAST).astype(np.float32)

@@ -53,7 +53,7 @@ def _in_space(hull: Hull, paths: Array, layers: Array, spans: Array, roots: Arra
         grid.read(cv2.merge([hull.skin, hull.inner, hull.outer, hull.cover]), *angles), -1, 0
     )
     along = np.linspace(0, 1, paths.shape[1], dtype=np.float32)
-    pace = spans[:, None] / (0.85 * (outer[:, :1] - skin[:, :1]) + 0.001)
+    pace = spans[:, None] / (0.6 * (outer[:, :1] - skin[:, :1]) + 0.001)
     rise = np.expm1(-pace * along) / np.expm1(-pace)
     places = hull.capsule.place(*angles, skin + rise * (inner - skin + layers[:, None] * (outer - inner)))
     places += (roots - places[:, 0])[:, None] * (1 - rise)[..., None]
@@ -119,8 +119,11 @@ class _Locks:
         angles, count = hull.capsule.angles(roots), len(roots)
         spans = (grid.read(_lengths_allowed(hull, curl), *angles) * random.uniform(0.8, 1.1, count)).astype(np.float32)
         # Long hair from low on the head lies under that from the top.
+        # Locks that arch over the crown at different heights would show as spikes from the side.
+        unevenness = 0.06 + 0.24 * np.maximum(smoothstep(0.5, 1.3, angles[1]), curl)
         layers = (
-            random.random(count) ** 0.3 * (1 - 0.45 * smoothstep(0.07, 0.15, spans) * smoothstep(0.7, 2, angles[1]))
+            random.random(count) ** unevenness
+            * (1 - 0.45 * smoothstep(0.07, 0.15, spans) * smoothstep(0.7, 2, angles[1]))
         ).astype(np.float32)
         paths = _trace(grid.on_unit_capsule(*angles), flow, spans / (hull.capsule.radius + 0.008), 36)
         paths += wander(random, count, 37, 3) * np.minimum(0.5 * spans, 0.02)[:, None, None] * (1 + 2 * curl)
@@ -148,7 +151,7 @@ def _strands(
         np.float32
     ) * along**0.7
     paths = locks.paths[lock] + (grid.on_unit_capsule(*angles) - locks.paths[lock, 0])[:, None] * (1 - gathering)
-    layers = np.maximum(locks.layers[lock] + random.normal(0, 0.06, count), 0.08).astype(np.float32)
+    layers = np.maximum(locks.layers[lock] + 0.04 - random.exponential(0.1, count), 0.08).astype(np.float32)
     places, bare, height = _in_space(hull, paths, layers, spans, roots)
     stray = np.minimum(0.03 * spans, 0.0006 + 0.0008 * locks.curl) * np.where(random.random(count) < 0.03, 4, 1)
     places += _curls(hull, locks.places, locks.spans, locks.curl, random)[lock]

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array, floats
+from sketchhead.geometry import smoothstep
 from sketchhead.head import landmarks
 from sketchhead.head.model import SIDES
 from sketchhead.head.texels import sample
@@ -17,7 +18,7 @@ from sketchhead.options import Look
 
 SKINS = np.log(np.array(list(SKIN_COLOURS.values())[::-1]) / 255 + FLOOR)
 # How far real skin strays from the named tones: in red against green, and in green against blue.
-STRAY = np.array([0.11, 0.13])
+STRAY, GREENEST = np.array([0.11, 0.13]), 0.09
 LEAST_HAIR = 250  # pixels of a shot
 PAINTED_SKIN, PAINTED = 7, 16  # distances from the paper's hue, in CIELAB
 
@@ -55,7 +56,9 @@ def believable(tone: Array) -> Array:
     """
     brightness = float(np.clip(tone @ LUMA, SKINS[0] @ LUMA - 0.25, SKINS[-1] @ LUMA + 0.06))
     usual = _usual_tone(brightness)
-    stray = np.clip(np.diff(tone) - np.diff(usual), -STRAY * (1 - 0.8 * brightness), STRAY * (1 - 0.8 * brightness))
+    limits = STRAY * (1 - 0.8 * brightness)
+    # Skin that is too red looks flushed, but skin that is too green looks dead.
+    stray = np.clip(np.diff(tone) - np.diff(usual), -limits, np.minimum(limits, (GREENEST, 1)))
     tinted = usual + np.r_[0, stray.cumsum()] * (np.ptp(tone) > 0.03)
     return np.exp(tinted + brightness - tinted @ LUMA) - FLOOR
 
@@ -109,6 +112,14 @@ def _hair(shot: Shot, found: parts.Parts) -> Array | None:
     return None
 
 
+def _without_cast(hair: Array) -> Array:
+    """Hair that is a little green or blue is so from the light. Dyed hair is far more so."""
+    red, green, blue = hair
+    natural = np.array([max(red, 1.05 * green), green, min(blue, 0.95 * green)])
+    natural *= (hair @ LUMA) / (natural @ LUMA + 1e-6)
+    return natural + smoothstep(0.1, 0.2, np.abs(natural - hair).max()) * (hair - natural)
+
+
 def in_photograph(shot: Shot, found: parts.Parts, tone: Array) -> Colours:
     behind_glasses = sample(found.chances[parts.GLASSES], shot.points[landmarks.IRISES]).mean() > 0.5
     eyes = _iris(shot)
@@ -118,7 +129,8 @@ def in_photograph(shot: Shot, found: parts.Parts, tone: Array) -> Colours:
         named = np.array(list(EYE_COLOURS.values())) / 255
         nearest = named[np.square(named - eyes).sum(1).argmin()]
         eyes = nearest + np.clip(eyes - nearest, -0.06, 0.06) * (not behind_glasses)
-    return Colours(believable(tone), eyes, _hair(shot, found))
+    hair = _hair(shot, found)
+    return Colours(believable(tone), eyes, None if hair is None else _without_cast(hair))
 
 
 def in_drawing(shot: Shot, found: parts.Parts) -> Colours:
