@@ -98,6 +98,9 @@ class _Bending:
         # The jaw drops only if the chin was drawn again too.
         chin = model.anchors["points"].corners[8, 0]
         spreads[model.expression_index("jawOpen")] *= window[chin] > 0.5
+        spreads[np.char.startswith(model.expression_names, "eyeLook")] *= not model.regions["skin"][
+            handles.anchors.corners[:, 0]
+        ].all()
         self.keys = np.flatnonzero((spreads > 0) & (travel > 0.0015) & with_expression)
         self.spreads = spreads[self.keys]
 
@@ -185,7 +188,10 @@ def reshape(
         ]
     )
     moving = sample(cv2.dilate(replaced.astype(np.float32), None), samples.pixels) > 0.6
-    targets = middle_pixels(strokes)
+    targets, on_eyeball = middle_pixels(strokes), ~model.regions["skin"][samples.anchors.corners[:, 0]]
+    # An iris that was erased with its lids, and not drawn again, has gone behind them.
+    if strokes.sum() < 0.6 * replaced.sum() and on_eyeball[moving].sum() < 0.7 * moving.sum():
+        samples, moving = samples[~on_eyeball], moving[~on_eyeball]
     if moving.sum() < 2 or not len(targets):
         return head
     handles, targets = samples[moving].at_most(MOST_HANDLES), targets[_evenly(len(targets), MOST_TARGETS)]

@@ -111,7 +111,12 @@ def to_grey(pixels: Array) -> Array:
     return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
-def to_png(pixels: Array) -> bytes:
+def to_png(pixels: Array, compress: bool = True) -> bytes:
     """Grey, RGB or RGBA uint8 `pixels` as a file."""
-    ordered = pixels if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
-    return cv2.imencode(".png", ordered)[1].tobytes()
+    ordered = (
+        pixels
+        if pixels.ndim == 2
+        else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
+    )
+    stored = cv2.IMWRITE_PNG_COMPRESSION, 0, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE
+    return cv2.imencode(".png", ordered, () if compress else stored)[1].tobytes()

@@ -41,24 +41,23 @@ def mesh_of(head: Head) -> dict[str, Array]:
     } | {f"slider.{name}": offsets for name, offsets in sliders_of(model).items()}  # fmt: skip
 
 
-def _packed(maps: dict[str, Array]) -> dict[str, Array]:
-    first = aside(lambda: [to_png(pixels) for pixels in list(maps.values())[:1]])
-    files = [to_png(pixels) for pixels in list(maps.values())[1:]]
-    return {f"{name}_png": np.frombuffer(png, np.uint8) for name, png in zip(maps, first.result() + files, strict=True)}
+def _packed(maps: dict[str, Array], compress: bool) -> dict[str, Array]:
+    files = {name: aside(to_png, pixels, compress) for name, pixels in maps.items()}
+    return {f"{name}_png": np.frombuffer(png.result(), np.uint8) for name, png in files.items()}
 
 
-def pictures_of(head: Head) -> dict[str, Array]:
-    return _packed(
-        maps_of(head) | ({} if head.displacement is None else {"displacement": displacement_map(head.displacement)})
-    )
+def pictures_of(head: Head, compress: bool = True) -> dict[str, Array]:
+    relief = {} if head.displacement is None else {"displacement": displacement_map(head.displacement)}
+    return _packed(maps_of(head) | relief, compress)
 
 
 def changed_pictures(head: Head, before: Head) -> dict[str, Array]:
+    """For an edit, which cannot wait for compression. That is done when editing ends."""
     if head.skin is not before.skin or head.displacement is not before.displacement:
-        return pictures_of(head)
+        return pictures_of(head, compress=False)
     # The colour map shows the roots of the hair.
     counts = [[len(strands) for strands in own.groom.strands.values()] for own in (head, before) if own.groom]
-    return _packed({"colour": colour_map(head)}) if counts[:1] != counts[1:] else {}
+    return _packed({"colour": colour_map(head)}, compress=False) if counts[:1] != counts[1:] else {}
 
 
 def _binding(head: Head, anchors: Anchors, hinges: Array) -> dict[str, Array]:
