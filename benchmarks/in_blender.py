@@ -5,9 +5,11 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import bpy
 import numpy as np
@@ -23,6 +25,20 @@ def timed(label: str, action: Callable[..., object], **arguments: Any) -> None:
     action(**arguments)
     bpy.context.view_layer.update()
     times[f"Blender: {label}"].append(time.perf_counter() - start)
+
+
+@contextmanager
+def stall(label: str, backend: Any) -> Iterator[None]:
+    """A window stands still from when a reply is found until the scene has been evaluated."""
+    looks, reply = [], backend.Worker.reply
+
+    def noted(worker: Any) -> Any:
+        looks.append(time.perf_counter())
+        return reply(worker)
+
+    with patch.object(backend.Worker, "reply", noted):
+        yield
+    times[f"Blender: {label}: the window's stall"].append(time.perf_counter() - looks[-1])
 
 
 def draw(show: str, repeats: int = 1) -> None:
@@ -75,22 +91,12 @@ def main() -> None:
     for show in ("CLAY", "MESH", "SPLATS")[: 3 if bpy.app.version >= (5, 3) else 2]:
         for _ in range(5):
             draw(show)
-            waits, wait = list[float](), backend.Worker.wait
-
-            def noted(worker: Any, wait: Any = wait, waits: list[float] = waits) -> Any:
-                start, reply = time.perf_counter(), wait(worker)
-                waits.append(time.perf_counter() - start)
-                return reply
-
-            backend.Worker.wait = noted
-            timed(f"new head, {show.lower()}", operators.generate)
-            backend.Worker.wait = wait
-            times[f"Blender: of that, capture and scene building, {show.lower()}"].append(
-                times[f"Blender: new head, {show.lower()}"][-1] - waits[0]
-            )
+            with stall(f"new head, {show.lower()}", backend):
+                timed(f"new head, {show.lower()}", operators.generate)
         timed(f"lines to draw on, {show.lower()}", operators.draw_on_head, side="LEFT")
         for number in range(7):
-            timed(f"pen-up to a new shape, {show.lower()}", pull_nose, number=number)
+            with stall(f"pen-up to a new shape, {show.lower()}", backend):
+                timed(f"pen-up to a new shape, {show.lower()}", pull_nose, number=number)
         operators.draw_on_head(side="LEFT")
         for number in range(3):
             timed(f"pen-up to a new mark, {show.lower()}", add_scar, number=number)

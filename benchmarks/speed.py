@@ -23,6 +23,7 @@ from sketchhead.arrays import Array
 from sketchhead.render.lines import lines_of
 from sketchhead.render.views import STYLES
 from sketchhead.sketch.pictures import pictures_in, read_picture
+from stages import stage_times
 from yardstick import yardstick
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -97,7 +98,11 @@ def backend_times(sketches: list[Path], photograph: Array, scratch: Path) -> dic
     for kind, splats in (("glb", False), ("obj", False), ("ply", True), ("spz", True), ("sketchhead", False)):
         save = partial(sketchhead.save, head, scratch / f"head.{kind}", splats=splats, overwrite=True)
         actions[f"save {'splats as ' * splats}.{kind}"] = [save] * 5
-    return {f"API: {label}": warm_times(listed) for label, listed in actions.items()}
+    puppet = sketchhead.Puppet(head)
+    actions["posed splat frame, 512 px"] = [partial(puppet.render, camera, {"jawOpen": 0.5}) for camera in cameras]
+    times = {f"API: {label}": warm_times(listed) for label, listed in actions.items()}
+    stages = stage_times(partial(seconds, action) for action in actions["sketch and photo to Gaussian head"])
+    return times | {f"Stage: {label}": taken for label, taken in stages.items()}
 
 
 def command_times(sketches: list[Path], photograph: Path, scratch: Path) -> tuple[dict[str, list[float]], float]:
