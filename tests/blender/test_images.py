@@ -1,4 +1,5 @@
 import struct
+import zlib
 
 import bpy
 import numpy as np
@@ -20,7 +21,7 @@ def new_image(pixels, **options):
 def saved(pixels, path, kind):
     image = new_image(pixels)
     image.file_format = kind
-    image.save(filepath=str(path), quality=95)
+    image.save(filepath=str(path))
     return path
 
 
@@ -38,9 +39,12 @@ def test_unsaved_paint_on_a_transparent_image_is_read(settings, ink, is_float):
 
 
 def test_a_files_exif_rotation_is_honoured(settings, tmp_path):
-    path = saved(np.rot90(example_pixels(), -1), tmp_path / "phone.jpg", "JPEG")
-    exif = b"Exif\0\0MM" + struct.pack(">HIHHHIH6x", 42, 8, 1, 0x0112, 3, 1, 6)
-    path.write_bytes(b"\xff\xd8\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + path.read_bytes()[2:])
+    path = saved(np.rot90(example_pixels(), -1), tmp_path / "sideways.png", "PNG")
+    png, exif = path.read_bytes(), b"eXIfMM" + struct.pack(">HIHHHIH6x", 42, 8, 1, 0x0112, 3, 1, 6)
+    # Just before the pixels, so that it wins over any that Blender wrote.
+    chunk = struct.pack(">I", len(exif) - 4) + exif + struct.pack(">I", zlib.crc32(exif))
+    at = png.index(b"IDAT") - 4
+    path.write_bytes(png[:at] + chunk + png[at:])
     assert_gives_the_example_head(settings, bpy.data.images.load(str(path)))
 
 
