@@ -140,7 +140,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path, nargs="?", default=EXAMPLES, help="sketches to time")
     parser.add_argument("--photo", type=Path, required=True, help="a portrait, as the reference")
     parser.add_argument("--zip", type=Path, help="the built extension, to time the operator too")
-    parser.add_argument("--blender", type=Path, default=Path(".venv-blender/bin/python"), help="a Python that has bpy")
+    parser.add_argument(
+        "--blender", type=Path, default=Path(".venv-blender-5.3/bin/python"), help="a Python that has bpy"
+    )
     arguments = parser.parse_args()
     sketches = pictures_in(arguments.folder)
     sketches = sketches[:: -(-len(sketches) // MOST_SKETCHES)]

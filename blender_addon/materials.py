@@ -151,3 +151,11 @@ def set_maps(head: Any, fields: dict[str, Any], arrays: dict[str, Array], *, all
         ):
             slot.material.diffuse_color = (*look["colour"], 1)
     return any(kept)
+
+
+def show_textures(context: Any) -> None:
+    """Solid mode shows one flat colour for each material by default, so the maps would seem to be missing."""
+    for area in (area for window in context.window_manager.windows for area in window.screen.areas):
+        shading = area.type == "VIEW_3D" and area.spaces.active.shading
+        if shading and shading.type == "SOLID" and shading.color_type == "MATERIAL":
+            shading.color_type = "TEXTURE"

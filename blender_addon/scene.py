@@ -200,4 +200,6 @@ def apply(context: Any, reply: Message, head: Any, drawing: Any, world_from_draw
             guide.hide_viewport = True
         _position(context, rig, arrays, world_from_drawing)
         select_only(context, head)
+    if is_new and "colour_png" in arrays:
+        materials.show_textures(context)
     return kept

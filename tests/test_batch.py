@@ -55,3 +55,12 @@ def test_a_cluster_loses_no_file_when_a_worker_is_killed(folder, tmp_path):
         threading.Thread(target=kill_one, daemon=True).start()
         assert run("mesh", folder, "-o", f"{out}/", *CLAY, "--scheduler", cluster.scheduler_address) == 0
     assert killed and len(contents(out)) == 12
+
+
+def test_a_folder_names_a_format_that_is_not_read_unless_it_was_exported(tmp_path, capsys):
+    shutil.copy(EXAMPLES / "woman.png", tmp_path)
+    for name in ("woman.kra", "phone.HEIC"):
+        (tmp_path / name).write_bytes(b"not decoded")
+    assert run("mesh", tmp_path, "-o", f"{tmp_path}/heads/", "--clay") == 1
+    said = capsys.readouterr().err
+    assert "phone.HEIC: HEIC files are not read" in said and "1 of 2" in said

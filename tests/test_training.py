@@ -18,7 +18,7 @@ from sketchhead_models.networks.winograd import Conv2d
 from sketchhead_models.synth.dice import Dice
 from sketchhead_models.synth.drawing import draw_head
 from sketchhead_models.train.detail import train_detail
-from sketchhead_models.train.encoder import export_encoder, train_encoder
+from sketchhead_models.train.encoder import train_encoder
 from sketchhead_models.train.loop import Run
 from sketchhead_models.train.losses import WEIGHTS, Losses
 from sketchhead_models.train.onnx_export import load_weights, to_onnx
@@ -65,16 +65,11 @@ def test_the_shipped_weights_load_back_and_agree_with_the_labels(shipped_network
     with torch.no_grad():
         reading = shipped_network(batch.ink)
     from_onnx = Network(shipped.read(encoder.FILE)).run(["points"], {"ink": batch.ink.numpy()})[0]
-    assert np.median(np.abs(reading.points.numpy() - from_onnx)) < 0.1
+    np.testing.assert_allclose(reading.points, from_onnx, atol=0.02)
     labelled = batch.trust[:, :68] == 1
     assert (reading.points - batch.points)[:, :68][labelled].norm(dim=1).median() < 0.015 * CROP_SIZE
     posed = labelled.any(1)
     assert (reading.rotation - batch.rotation[:, :2])[posed].abs().median() < 0.05
-
-
-def test_an_export_in_int8_reads_the_same_points(shipped_network, sources, batch):
-    (points,) = Network(export_encoder(shipped_network, sources)).run(["points"], {"ink": batch.ink.numpy()})
-    assert np.median(np.abs(shipped_network(batch.ink).points.detach().numpy() - points)) < 0.1
 
 
 @pytest.mark.parametrize("name", WEIGHTS)

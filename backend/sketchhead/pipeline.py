@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from sketchhead.aside import aside
 from sketchhead.detail.displacement import read_displacement
 from sketchhead.errors import NoFaceError, TooLargeError, UnreadableError
 from sketchhead.fit.basis import ibug_landmarks
 from sketchhead.fit.tame import tame
 from sketchhead.fit.view import View
-from sketchhead.fit.whole import fit_head, one_blas_thread, shot_of
+from sketchhead.fit.whole import fit_head, shot_of
 from sketchhead.flame_file.adopt import load_flame
 from sketchhead.head.flame import ROOT, blend
 from sketchhead.head.head import Head, framing_of
@@ -24,6 +23,7 @@ from sketchhead.sketch.encoder import default_encoder
 from sketchhead.sketch.find import choose_head, find_heads
 from sketchhead.sketch.frame import transform
 from sketchhead.sketch.page import Page
+from sketchhead.threads import aside, one_blas_thread
 
 DEFAULTS, USUAL_LOOK = Options(), Look()
 MOST_EXTRA_VIEWS = 7
@@ -56,6 +56,7 @@ def reconstruct_all(picture: Picture, options: Options = DEFAULTS, *, look: Look
     return [build_head([View.of(sighting, {})], options, look) for sighting in sightings]
 
 
+@one_blas_thread
 def look_at(sketch: Picture | Sketch) -> View:
     sketch = sketch if isinstance(sketch, Sketch) else Sketch(sketch)
     return View.of(choose_head(default_encoder(), Page.of(sketch.picture), sketch), sketch.numbered_pins)

@@ -62,3 +62,5 @@ def test_the_solid_viewport_shows_the_skins_colour_or_its_texture(settings):
     material = example_head(settings).material_slots[0].material
     np.testing.assert_allclose(np.array(material.diffuse_color[:3]) ** (1 / 2.2), settings.skin, atol=0.08)
     assert material.node_tree.nodes.active.image.name == "Head Colour"
+    views = [area for area in bpy.context.window_manager.windows[0].screen.areas if area.type == "VIEW_3D"]
+    assert views and all(area.spaces.active.shading.color_type == "TEXTURE" for area in views)

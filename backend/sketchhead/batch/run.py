@@ -15,16 +15,23 @@ from sketchhead.errors import OutputError, UnreadableError
 from sketchhead.look.reference import read_reference
 from sketchhead.output import saving, textures
 from sketchhead.render.contact_sheet import MOST_ROWS, sheet_png
-from sketchhead.sketch.pictures import pictures_in
+from sketchhead.sketch.pictures import NOT_READ, pictures_in
 
 SHEET = "contact sheet"
 MAP_ENDINGS = tuple(f".{name}.png" for name in textures.NAMES)
 
 
 def sketches_in(folder: Path) -> list[Path]:
-    """Its pictures, without those that an earlier batch wrote there."""
+    """Its pictures, without those that an earlier batch wrote there.
+
+    One in a format that is not read is listed too, so that it is reported, unless it was also saved in one that is.
+    """
     try:
         pictures = [p for p in pictures_in(folder) if not p.name.endswith(MAP_ENDINGS) and not p.name.startswith(SHEET)]
+        stems = {picture.stem for picture in pictures}
+        pictures += [
+            p for p in pictures_in(folder, suffixes=" ".join(NOT_READ.values()).split()) if p.stem not in stems
+        ]
     except OSError as error:
         raise UnreadableError(f"{folder}: {error.strerror}.") from error
     if not pictures:

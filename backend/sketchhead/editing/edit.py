@@ -13,7 +13,6 @@ from sketchhead.editing.reshape import reshape
 from sketchhead.editing.restyle import carried, recoloured, restyle
 from sketchhead.errors import UnreadableError
 from sketchhead.fit.basis import ibug_landmarks
-from sketchhead.fit.whole import one_blas_thread
 from sketchhead.geometry import smoothstep, unit
 from sketchhead.head import landmarks
 from sketchhead.head.head import Head
@@ -25,6 +24,7 @@ from sketchhead.render.camera import Camera
 from sketchhead.render.lines import lines_of
 from sketchhead.sketch.frame import Frame, transform
 from sketchhead.sketch.page import Page
+from sketchhead.threads import one_blas_thread
 from sketchhead_export import to_linear
 
 MARGIN = 0.1  # of the face's height, from the eyes to the chin, that a change may spread past its strokes
@@ -55,7 +55,6 @@ def _shot(head: Head, camera: Camera, drawing: Array) -> Shot:
     return Shot(Page(drawing), frame, head.model, head.vertices, page_from_head, points)
 
 
-@one_blas_thread
 def apply_changes(
     head: Head, camera: Camera, before: Array, after: Array, kind: str, mirror: bool, photograph: Picture | None
 ) -> Head:
@@ -105,6 +104,7 @@ def apply_changes(
     return head
 
 
+@one_blas_thread
 def edit(
     head: Head,
     drawing: Picture,

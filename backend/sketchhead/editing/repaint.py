@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.aside import aside
 from sketchhead.detail.maps import MAP_SIZE
 from sketchhead.editing.difference import distance_to
 from sketchhead.editing.uv_mask import uv_mask
@@ -27,6 +26,7 @@ from sketchhead.look.skin import PIGMENT, fine_grain
 from sketchhead.look.statistics import lightness, skin_statistics
 from sketchhead.options import Look
 from sketchhead.render.camera import Camera
+from sketchhead.threads import aside
 
 GROOVE, MOLE = 0.0011, 0.0007  # metres deep; a mole is outlined by a groove too, so that it can be erased
 LINE_MARK, MOLE_MARK = 1.1, 1.7

@@ -10,7 +10,6 @@ from functools import cache
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.aside import aside
 from sketchhead.fit.basis import points_in_view
 from sketchhead.fit.lines import drawn_lines, nearest_ink
 from sketchhead.fit.prior import identity_covariance
@@ -24,6 +23,7 @@ from sketchhead.head.caricature import caricature_modes, cartoon_offsets
 from sketchhead.head.model import HeadModel
 from sketchhead.head.proportions import expressed, key_scales
 from sketchhead.options import Options
+from sketchhead.threads import aside
 
 # By how far a drawing strained identity: true to life, freehand, a cartoon, and a doodle of mere signs.
 ODDNESS = 0.36, 0.42, 0.7, 1.1

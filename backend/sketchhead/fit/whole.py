@@ -1,7 +1,5 @@
 """Every step of fitting, for drawings and photographs alike."""
 
-from threadpoolctl import ThreadpoolController
-
 from sketchhead.arrays import Array
 from sketchhead.fit.follow import follow_strokes
 from sketchhead.fit.rough import Fit, fit_model
@@ -10,9 +8,6 @@ from sketchhead.head.model import HeadModel
 from sketchhead.head.proportions import expressed
 from sketchhead.look.shot import Shot, wide_frame
 from sketchhead.options import Options
-
-# The matrices are too small to share out, and idle BLAS threads spin on the cores that the networks need.
-one_blas_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 def fit_head(model: HeadModel, views: list[View], options: Options) -> Fit:

@@ -1,7 +1,7 @@
 """Run the shipped ONNX files in Torch, for where ONNX Runtime has no CUDA provider.
 
 Shapes, indices and single numbers stay on the CPU, so that nothing waits for the card. Everything else is float32 on
-the device: int8 weights are widened once, and activations are clamped to their ranges but not rounded.
+the device: int8 weights are widened once, and activations are not rounded.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,10 +16,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from sketchhead.arrays import Array
-
-
-def _along(values: Tensor, axis: int, like: Tensor) -> Tensor:
-    return values.reshape([-1 if n == axis else 1 for n in range(like.ndim)]) if values.ndim else values
 
 
 def _convolve(x: Tensor, kernel: Tensor, bias: Tensor | None = None, **how: Any) -> Tensor:
@@ -91,8 +87,6 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Unsqueeze": lambda x, axis: x.unsqueeze(axis.item()),
     "SplitToSequence": lambda x, sizes, axis, **_: x.split(sizes.tolist(), axis),
     "SequenceAt": lambda parts, number: parts[number.item()],
-    "QuantizeLinear": lambda x, scale, zero: (x / scale + zero).clamp(0, 255),
-    "DequantizeLinear": lambda x, scale, zero, axis=1: (x - _along(zero, axis, x)) * _along(scale, axis, x),
     "DynamicQuantizeLinear": lambda x: (x, x.new_ones(()), x.new_zeros(())),
     # Weights are quantised evenly about zero.
     "MatMulInteger": lambda a, b, *_: a @ b,

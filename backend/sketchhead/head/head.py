@@ -11,6 +11,7 @@ from sketchhead.hair.groom import Groom
 from sketchhead.head.flame import blend
 from sketchhead.head.model import HeadModel
 from sketchhead.look.skin import Skin
+from sketchhead.threads import one_blas_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Head:
     groom: Groom | None = None  # nor this
 
     @cached_property
+    @one_blas_thread
     def vertices(self) -> Array:
         """The head as drawn (V, 3)."""
         return self.neutral + blend(self.expression, self.shape_keys)

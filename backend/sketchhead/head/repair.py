@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.aside import aside
 from sketchhead.geometry import quad_normals
 from sketchhead.head import interior
 from sketchhead.head.crossings import crossing_quads
 from sketchhead.head.model import HeadModel
+from sketchhead.threads import aside
 
 LEAST_AREA = 0.12  # of a quad's area in the template, seen along its normal there
 RADII = 0.003 * 1.35 ** np.arange(14)  # metres smoothed over in each round; the last span the head

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.aside import aside
 from sketchhead.detail.relief import DEEPEST
 from sketchhead.geometry import smoothstep
 from sketchhead.hair.drawing import HairDrawing
@@ -34,6 +33,7 @@ from sketchhead.look.shot import Shot
 from sketchhead.look.skin import broad_colour, finish_skin, tone_of
 from sketchhead.look.statistics import lightness, skin_statistics
 from sketchhead.options import Look
+from sketchhead.threads import aside
 from sketchhead_export import to_linear
 
 VARIETY = 0.8  # standard deviations; the far ends of each mode are make-up and stray light

@@ -10,6 +10,7 @@ from sketchhead.errors import OutputError
 from sketchhead.head.head import Head
 from sketchhead.output import head_file, meshes
 from sketchhead.splat.build import splats_of
+from sketchhead.threads import one_blas_thread
 from sketchhead_export import encode_splat_glb, encode_splat_ply, encode_spz, write_atomically
 
 SPLAT_WRITERS = {"ply": encode_splat_ply, "spz": encode_spz, "glb": encode_splat_glb}
@@ -50,6 +51,7 @@ def listed(formats: tuple[str, ...]) -> str:
     return " or ".join(filter(None, (", ".join(f".{kind}" for kind in formats[:-1]), f".{formats[-1]}")))
 
 
+@one_blas_thread
 def encode(head: Head, path: Path, splats: bool, clay: bool) -> dict[Path, bytes]:
     """The file at `path`, and any that go beside it."""
     kind = format_of(path)

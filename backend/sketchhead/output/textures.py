@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.aside import aside
 from sketchhead.detail.maps import normal_map
 from sketchhead.hair.groom import kind_of, root_texels, undercoat
 from sketchhead.head.head import Head
@@ -16,6 +15,7 @@ from sketchhead.look.interior import STRIP, cornea_normals
 from sketchhead.look.maps import FINE, FLOOR
 from sketchhead.look.skin import PORE_STEP, ROUGHNESS
 from sketchhead.sketch.pictures import to_png
+from sketchhead.threads import aside
 from sketchhead_export import Material, Texture, to_linear, to_srgb
 
 CORNEA = ("iris", "pupil")

@@ -11,6 +11,7 @@ from sketchhead.render.lines import lines_of
 from sketchhead.render.shaded import render_shaded
 from sketchhead.render.splatting import render_splats
 from sketchhead.splat.build import splats_of
+from sketchhead.threads import one_blas_thread
 
 STYLES = ("splat", "clay", "lines")
 SIZE, SMALLEST, LARGEST = 512, 16, 4096
@@ -36,6 +37,7 @@ def on_background(picture: Array, background: float | None) -> Array:
     return cv2.convertScaleAbs(flat, alpha=255)
 
 
+@one_blas_thread
 def render_head(head: Head, camera: Camera, style: str = "splat", *, transparent: bool = False) -> Array:
     """RGB bytes on white; grey for `lines`. Only splats can be `transparent`, as RGBA."""
     if style == "splat":

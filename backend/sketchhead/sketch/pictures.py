@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Container
 from pathlib import Path
 from typing import BinaryIO
 
@@ -28,10 +29,10 @@ LIGHT_INK = 170  # on a transparent page, the grey level past which ink would va
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS // 2)
 
 
-def pictures_in(folder: Path, *, recursive: bool = False) -> list[Path]:
+def pictures_in(folder: Path, *, recursive: bool = False, suffixes: Container[str] = SUFFIXES) -> list[Path]:
     """The pictures in `folder`, by name, without hidden files such as macOS's `._` twins."""
     found = folder.rglob("*") if recursive else folder.iterdir()
-    return sorted(p for p in found if p.suffix.lower() in SUFFIXES and not p.name.startswith(".") and p.is_file())
+    return sorted(p for p in found if p.suffix.lower() in suffixes and not p.name.startswith(".") and p.is_file())
 
 
 def _too_large() -> TooLargeError:

@@ -5,7 +5,6 @@ from functools import lru_cache
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.aside import aside
 from sketchhead.errors import UnreadableError
 from sketchhead.geometry import vertex_normals
 from sketchhead.hair.capsule import Capsule
@@ -16,6 +15,7 @@ from sketchhead.splat.hair import hair_splats
 from sketchhead.splat.layout import layout
 from sketchhead.splat.shading import surface_colours
 from sketchhead.splat.surface import neck_cap, surface_shapes
+from sketchhead.threads import aside, one_blas_thread
 from sketchhead_export import Splats
 
 
@@ -26,6 +26,7 @@ def surface_splats(head: Head, vertices: Array) -> Splats:
     return Splats(positions, wxyz, sigmas, colours, np.ones(len(sigmas), np.float32))
 
 
+@one_blas_thread
 def bind_splats(head: Head, vertices: Array | None = None) -> BoundSplats:
     """On the head as drawn, or posed as `vertices`. The surface's splats come first, in the layout's order."""
     if head.skin is None or head.groom is None:

@@ -12,6 +12,7 @@ from sketchhead.render.camera import Camera
 from sketchhead.render.splatting import render_on_device
 from sketchhead.rotation import from_axis_angle
 from sketchhead.splat.build import bind_splats
+from sketchhead.threads import one_blas_thread
 from sketchhead_export import Splats
 
 
@@ -24,6 +25,7 @@ class Puppet:
             on_device, (head.neutral, head.shape_keys, head.joints, head.model.flame.skin_weights)
         )
 
+    @one_blas_thread
     def splats(self, expression: Mapping[str, float] = {}, pose: Mapping[str, Array] = {}) -> Splats:
         """Shapes that `expression` leaves out stay as drawn. `pose` turns joints, each by a vector of radians."""
         weights, turns = self._head.expression.astype(float), np.zeros((1, len(JOINT_NAMES), 3))

@@ -12,10 +12,12 @@ from pathlib import Path
 
 from sketchhead import pipeline
 from sketchhead.errors import SketchHeadError
+from sketchhead.threads import one_blas_thread
 from sketchhead.worker.message import Message, read_message, write_message
 from sketchhead.worker.requests import REQUESTS
 
 
+@one_blas_thread
 def answer(request: Path) -> Message:
     try:
         fields, arrays = read_message(request)

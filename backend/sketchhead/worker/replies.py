@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.aside import aside
 from sketchhead.detail.maps import DISPLACEMENT_RANGE, displacement_map
 from sketchhead.hair.cards import hair_cards
 from sketchhead.hair.groom import WISP
@@ -16,6 +15,7 @@ from sketchhead.head.sliders import sliders_of
 from sketchhead.output.textures import colour_map, maps_of, plain_materials
 from sketchhead.sketch.pictures import to_png
 from sketchhead.splat.build import bind_splats
+from sketchhead.threads import aside
 
 CURVE_WIDTH = 1.7  # a curve's radius against its splats' sigma, for the same cover
 

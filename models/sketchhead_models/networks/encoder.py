@@ -1,6 +1,5 @@
 """The sketch encoder: one trunk that finds heads, reads their points and estimates their codes."""
 
-from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import torch
@@ -14,7 +13,6 @@ from sketchhead_models.networks.winograd import Conv2d
 
 WIDTH, DEEP_WIDTH = 96, 160
 SHAPE_CODES, EXPRESSIONS, ALBEDO_CODES, LIGHT_CODES = 48, 52, 12, 9
-COARSE_CODES = tuple(accumulate((0, EXPRESSIONS, 6, 3, ALBEDO_CODES, LIGHT_CODES)))  # where each part starts
 MIXING_BETA = 0.3
 
 
@@ -94,7 +92,7 @@ class SketchEncoder(nn.Module):
         self.points = PointReader()
         summary = DEEP_WIDTH + WIDTH + 2 * landmarks.COUNT
         self.shape_encoder = _regressor(summary, SHAPE_CODES)
-        self.coarse_encoder = _regressor(summary, COARSE_CODES[-1])
+        self.coarse_encoder = _regressor(summary, EXPRESSIONS + 6 + 3 + ALBEDO_CODES + LIGHT_CODES)
 
     def forward(self, ink: Tensor, styles: int = 0) -> Reading:
         """Read `ink` (B, 1, H, W). Its last `styles` pictures only lend their statistics."""
@@ -114,7 +112,7 @@ class SketchEncoder(nn.Module):
         layout = centred / (centred.square().mean((1, 2), keepdim=True).sqrt() + 1)
         summary = torch.cat([deep.mean((2, 3)), seen[:, 17:68].mean(1), layout.flatten(1)], dim=1)
         coarse = self.coarse_encoder(summary).float()
-        expression, rotation, camera, albedo, light = (coarse[:, a:b] for a, b in pairwise(COARSE_CODES))
+        expression, rotation, camera, albedo, light = coarse.split([EXPRESSIONS, 6, 3, ALBEDO_CODES, LIGHT_CODES], 1)
         return Reading(
             self.heads(features).float(), functional.pixel_shuffle(self.regions(features), 2).float(),
             points, spread, attention, self.shape_encoder(summary).float(), (expression - 3).sigmoid(),

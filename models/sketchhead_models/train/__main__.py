@@ -10,6 +10,7 @@ from sketchhead.detail import relief
 from sketchhead.errors import SketchHeadError
 from sketchhead.head.model import default_model
 from sketchhead.sketch import encoder
+from sketchhead.sketch.frame import CROP_SIZE
 from sketchhead.sketch.pictures import pictures_in, read_picture, to_grey
 from sketchhead_models.data.portraits import label_portraits, load_portraits
 from sketchhead_models.data.samples import Sources
@@ -20,7 +21,7 @@ from sketchhead_models.synth.faceless import load_doodles
 from sketchhead_models.train.ablation import VARIANTS, ablate
 from sketchhead_models.train.detail import train_detail
 from sketchhead_models.train.devices import across_devices, is_leader, leader_first
-from sketchhead_models.train.encoder import export_encoder, train_encoder
+from sketchhead_models.train.encoder import train_encoder
 from sketchhead_models.train.looks import LOOK_RECIPES
 from sketchhead_models.train.loop import Run
 from sketchhead_models.train.onnx_export import load_weights, to_onnx
@@ -78,14 +79,16 @@ def _detail(run: Run, arguments: argparse.Namespace) -> tuple[str, bytes]:
 
 
 def _encoder(run: Run, arguments: argparse.Namespace) -> tuple[str, bytes]:
-    network = SketchEncoder(arguments.backbone)
+    network, example = SketchEncoder(arguments.backbone), torch.zeros(2, 1, CROP_SIZE, CROP_SIZE + 32)
     if arguments.from_shipped:
         load_weights(network, shipped.read(encoder.FILE))
     elif not run.checkpoint.exists():
         network.trunk.load_imagenet()
     with leader_first():
         sources = _sources(arguments)
-    return encoder.FILE, export_encoder(train_encoder(run, network, sources), sources)
+    return encoder.FILE, to_onnx(
+        train_encoder(run, network, sources), {"ink": example}, encoder.OUTPUTS, free=[(0, 2, 3)]
+    )
 
 
 def main() -> None:

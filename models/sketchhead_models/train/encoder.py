@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -12,16 +11,12 @@ from PIL import Image
 from torch import Tensor, nn
 
 from sketchhead.head.model import default_model
-from sketchhead.sketch.encoder import OUTPUTS
-from sketchhead.sketch.frame import CROP_SIZE
 from sketchhead_models.data.samples import Sample, Sampler, Sources
 from sketchhead_models.networks.encoder import SketchEncoder
-from sketchhead_models.train.int8 import in_int8
 from sketchhead_models.train.loop import Run, train
 from sketchhead_models.train.losses import Losses
-from sketchhead_models.train.onnx_export import to_onnx
 
-STYLES_PER_BATCH, CALIBRATION_BATCHES = 2, 16
+STYLES_PER_BATCH = 2
 
 
 def _batches(sources: Sources, size: int, styles: int, use_gctd: bool, seed: int) -> Iterator[Sample]:
@@ -58,9 +53,3 @@ def train_encoder(run: Run, network: SketchEncoder, sources: Sources, without: C
 
     batches = partial(_batches, sources, run.batch_size, styles, "gctd" not in without)
     return train(run, network, critic, batches, losses_of, _preview)
-
-
-def export_encoder(network: nn.Module, sources: Sources) -> bytes:
-    example = torch.zeros(2, 1, CROP_SIZE, CROP_SIZE + 32)
-    content = to_onnx(network, {"ink": example}, OUTPUTS, free=[(0, 2, 3)], halve=False)
-    return in_int8(content, ({"ink": b.ink} for b in islice(_batches(sources, 16, 0, True, 0), CALIBRATION_BATCHES)))

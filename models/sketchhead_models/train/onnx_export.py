@@ -10,7 +10,7 @@ from onnx import helper, numpy_helper
 from onnxscript import optimizer
 from torch import Tensor, nn
 
-HALF, INT8, GAIN = ".half", "_quantized", "_gain"
+HALF = ".half"
 SMALLEST_HALVED = 2048  # values; normalisation statistics keep their precision
 
 
@@ -68,15 +68,9 @@ def to_onnx(
 
 
 def load_weights(network: nn.Module, content: bytes) -> None:
-    """The reverse of `to_onnx` and `in_int8`. Parts that the outputs did not need stay as they are."""
+    """The reverse of `to_onnx`. Parts that the outputs did not need stay as they are."""
     weights = {
         weight.name.removeprefix("network.").removesuffix(HALF): torch.tensor(numpy_helper.to_array(weight))
         for weight in onnx.load_from_string(content).graph.initializer
     }
-    for name in [name.removesuffix(INT8) for name in weights if name.endswith(INT8)]:
-        steps, scale = (
-            weights[name + INT8],
-            weights[f"{name}_scale" if name.endswith("weight") else f"{name}{INT8}_scale"],
-        )
-        weights[name] = (steps.transpose(0, -1) * scale).transpose(0, -1) / weights.get(name + GAIN, 1)
     network.load_state_dict({name: weights.get(name, own) for name, own in network.state_dict().items()})
