@@ -1,5 +1,6 @@
 """How the cores are shared."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import wraps
@@ -14,6 +15,11 @@ Result = TypeVar("Result")
 # Runs one step beside another, which NumPy, OpenCV and ONNX Runtime all allow. That step may put one aside too.
 aside = ThreadPoolExecutor(4, "sketchhead").submit
 _pools = ThreadpoolController()
+
+
+def cores() -> int:
+    """Those that this process may use, which may be fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def one_blas_thread(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -17,6 +17,7 @@ from sketchhead.batch.job import Job, Made
 from sketchhead.errors import InstallError, SketchHeadError
 from sketchhead.sketch import runtime
 from sketchhead.sketch.pictures import read_picture
+from sketchhead.threads import cores
 
 Task = tuple[Job, Path, Path]
 # Starting a process takes as long as this many clay heads; a head with a look is worth six of those.
@@ -51,7 +52,7 @@ def _start_process() -> None:
 
 def on_this_machine(tasks: Iterable[Task], count: int, clay: bool, processes: int | None) -> Iterator[Made]:
     worthwhile = count * (1 if clay else LOOK_COST) // WORTH_A_PROCESS
-    processes = min(processes or min(runtime.cores(), MOST_PROCESSES, worthwhile), count)
+    processes = min(processes or min(cores(), MOST_PROCESSES, worthwhile), count)
     if processes < 2:
         yield from (job(sketch, target) for job, sketch, target in tasks)
         return

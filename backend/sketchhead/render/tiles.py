@@ -2,6 +2,7 @@
 
 import math
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numba
@@ -10,25 +11,29 @@ import numpy as np
 from sketchhead.arrays import Array
 from sketchhead.render.camera import NEAREST, Camera
 from sketchhead.render.gaussians import BLUR, FAINTEST, STRONGEST
+from sketchhead.threads import cores
 from sketchhead_export import Splats
 
 BAND = 32  # rows
 OPAQUE = np.float32(0.004)  # the transmittance at which a pixel is finished
-_kernel = numba.njit(cache=True, parallel=True, fastmath=True, error_model="numpy")
+# Threads of our own share the work, since Numba's parallel loops take three times as long to compile.
+_kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_share_out = ThreadPoolExecutor(cores(), "splatting").map
 
 
 @_kernel
 def _flatten(
-    positions: Array, wxyz: Array, sigmas: Array, opacities: Array, view: Array, lens: Array, perspective: bool
-) -> tuple[Array, Array]:
-    """Depths (N,), and (N, 8): x, y, rows reached, lean, 1 / variance down and across, reach, opacity."""
-    depths, flat = np.empty(len(positions), np.float32), np.zeros((len(positions), 8), np.float32)
-    for n in numba.prange(len(positions)):
+    positions: Array, wxyz: Array, sigmas: Array, colours: Array, opacities: Array, flat: Array,
+    view: Array, lens: Array, perspective: bool,
+) -> None:  # fmt: skip
+    """Fill `flat` (N, 12): x, y, rows reached, lean, 1 / variance down and across, reach, opacity, colour, depth."""
+    for n in range(len(positions)):
         px, py, pz = positions[n, 0], positions[n, 1], positions[n, 2]
         across = view[0, 0] * px + view[0, 1] * py + view[0, 2] * pz + view[0, 3]
         down = view[1, 0] * px + view[1, 1] * py + view[1, 2] * pz + view[1, 3]
-        depths[n] = depth = view[2, 0] * px + view[2, 1] * py + view[2, 2] * pz + view[2, 3]
+        depth = view[2, 0] * px + view[2, 1] * py + view[2, 2] * pz + view[2, 3]
         if depth <= NEAREST or opacities[n] <= FAINTEST:
+            flat[n, 1] = flat[n, 2] = -BAND
             continue
         zoom, slant = (lens[0] / depth, 1 / depth) if perspective else (lens[0], 0.0)
         w, x, y, z = np.float64(wxyz[n, 0]), np.float64(wxyz[n, 1]), np.float64(wxyz[n, 2]), np.float64(wxyz[n, 3])
@@ -48,48 +53,38 @@ def _flatten(
         flat[n, 0], flat[n, 1], flat[n, 2] = across * zoom + lens[1], down * zoom + lens[2], math.sqrt(reach * yy)
         flat[n, 3], flat[n, 4], flat[n, 5] = xy / yy, 1 / yy, 1 / (xx - xy * xy / yy)
         flat[n, 6], flat[n, 7] = reach, opacities[n]
-    return depths, flat
+        flat[n, 8], flat[n, 9], flat[n, 10], flat[n, 11] = colours[n, 0], colours[n, 1], colours[n, 2], depth
 
 
 @_kernel
-def _draw(flat: Array, colours: Array, order: Array, height: int, width: int) -> Array:
-    bands = (height + BAND - 1) // BAND
-    ranked, spans = np.empty((len(order), 11), np.float32), np.empty((len(order), 2), np.int16)
-    for rank in numba.prange(len(order)):
-        n = order[rank]
-        for k in range(8):
-            ranked[rank, k] = flat[n, k]
-        for k in range(3):
-            ranked[rank, 8 + k] = colours[n, k]
-        y, rows = flat[n, 1], flat[n, 2]
-        spans[rank, 0] = min(max((y - rows) / BAND, 0), bands) if rows > 0 else bands
-        spans[rank, 1] = min(max((y + rows) / BAND + 1, 0), bands)
-    starts = np.zeros(bands + 1, np.int64)
-    for rank in range(len(order)):
-        for band in range(spans[rank, 0], spans[rank, 1]):
-            starts[band + 1] += 1
-    starts = starts.cumsum()
-    members, ends = np.empty(starts[-1], np.uint32), starts[:-1].copy()
-    for rank in range(len(order)):
-        for band in range(spans[rank, 0], spans[rank, 1]):
-            members[ends[band]] = rank
+def _bands_of(flat: Array, n: int, bands: int) -> tuple[int, int]:
+    y, rows = flat[n, 1] / BAND, flat[n, 2] / BAND
+    return int(min(max(y - rows, 0), bands)), int(min(max(y + rows + 1, 0), bands))
+
+
+@_kernel
+def _count(flat: Array, counts: Array) -> None:
+    for n in range(len(flat)):
+        first, last = _bands_of(flat, n, len(counts))
+        for band in range(first, last):
+            counts[band] += 1
+
+
+@_kernel
+def _list(flat: Array, bits: Array, ends: Array, keys: Array) -> None:
+    """Positive floats sort as their bits do. With the index below them, one plain sort is a stable argsort."""
+    for n in range(len(flat)):
+        first, last = _bands_of(flat, n, len(ends))
+        for band in range(first, last):
+            keys[ends[band]] = np.int64(bits[n, 11]) << 32 | n
             ends[band] += 1
 
-    picture = np.zeros((height, width, 4), np.float32)
-    for turn in numba.prange(bands):
-        # Each core gets bands from all over the picture, since the middle ones are the fullest.
-        band = turn * 2 if turn * 2 < bands else (turn * 2 - bands) | 1
-        _draw_band(ranked, members[starts[band] : ends[band]], picture[band * BAND : band * BAND + BAND], band * BAND)
-    return picture
 
-
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
-def _draw_band(ranked: Array, members: Array, picture: Array, top: int) -> None:
+@_kernel
+def _draw_band(ranked: Array, picture: Array, clear: Array, open_rows: Array, top: int) -> None:
     height, width = picture.shape[:2]
-    clear, one = np.ones((height, width), np.float32), np.float32(1)
-    # A bit for each row of a column that is still open. Most splats lie wholly behind finished pixels.
-    open_rows = np.full(width, (1 << height) - 1, np.int64)
-    for n in members:
+    one = np.float32(1)
+    for n in range(len(ranked)):
         x, y, rows, lean = ranked[n, 0], ranked[n, 1] - np.float32(top), ranked[n, 2], ranked[n, 3]
         down, across, reach, opacity = ranked[n, 4], ranked[n, 5], ranked[n, 6], ranked[n, 7]
         first, last = max(math.ceil(y - rows), 0), min(math.floor(y + rows), height - 1)
@@ -116,7 +111,6 @@ def _draw_band(ranked: Array, members: Array, picture: Array, top: int) -> None:
                         picture[row, column, channel] += weight * ranked[n, 8 + channel]
                     if left - weight <= OPAQUE:
                         open_rows[column] &= ~(1 << row)
-    picture[:, :, 3] = one - clear
 
 
 @numba.njit(inline="always", fastmath=True)
@@ -131,11 +125,24 @@ def _falloff(squared: np.float32) -> np.float32:
 
 def render_in_tiles(splats: Splats, camera: Camera) -> Array:
     """As `gaussians.render_plainly`."""
-    *shapes, colours, opacities = (np.ascontiguousarray(values, np.float32) for values in vars(splats).values())
+    columns = [np.ascontiguousarray(values, np.float32) for values in vars(splats).values()]
     view, lens = np.ascontiguousarray(camera.view_from_head, np.float32), np.array([camera.focal, *camera.centre])
-    if not (_draw.signatures or any(Path(_draw.stats.cache_path).glob("*_draw*.nbi"))):
+    if not (_draw_band.signatures or any(Path(_draw_band.stats.cache_path).glob("*_draw_band*.nbi"))):
         print("Compiling the splat renderer. This happens once.", file=sys.stderr)
-    depths, flat = _flatten(*shapes, opacities, view, lens, camera.perspective)
-    # Positive floats sort as their bits do. With the index below them, one plain sort is a stable argsort.
-    keys = np.sort(depths.view(np.uint32).astype(np.uint64) << np.uint64(32) | np.arange(len(depths), dtype=np.uint64))
-    return _draw(flat, colours, keys.astype(np.uint32), camera.height, camera.width)
+    flat, picture = np.empty((len(splats), 12), np.float32), np.zeros((camera.height, camera.width, 4), np.float32)
+    pieces = zip(*(np.array_split(values, cores()) for values in (*columns, flat)), strict=True)
+    list(_share_out(lambda piece: _flatten(*piece, view, lens, camera.perspective), pieces))
+    counts = np.zeros(-(-camera.height // BAND), np.int64)
+    _count(flat, counts)
+    starts, keys = counts.cumsum() - counts, np.empty(counts.sum(), np.int64)
+    _list(flat, flat.view(np.int32), starts.copy(), keys)
+
+    def draw(band: int) -> None:
+        order, rows = np.sort(keys[starts[band] : starts[band] + counts[band]]), picture[band * BAND :][:BAND]
+        # A bit for each row of a column that is still open. Most splats lie wholly behind finished pixels.
+        clear, open_rows = np.ones(rows.shape[:2], np.float32), np.full(camera.width, (1 << len(rows)) - 1, np.int64)
+        _draw_band(flat.take(order & 0xFFFFFFFF, axis=0), rows, clear, open_rows, band * BAND)
+        rows[..., 3] = 1 - clear
+
+    list(_share_out(draw, np.argsort(-counts).tolist()))
+    return picture

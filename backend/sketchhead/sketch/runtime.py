@@ -8,17 +8,13 @@ import onnxruntime
 
 from sketchhead import device
 from sketchhead.arrays import Array
+from sketchhead.threads import cores
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 class Session(Protocol):
     def run(self, names: Sequence[str], inputs: dict[str, Array], /) -> list[Array]: ...
-
-
-def cores() -> int:
-    """Those that this process may use, which may be fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 # Zero leaves it to ONNX Runtime, which counts the whole machine's cores.
