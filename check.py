@@ -81,7 +81,9 @@ def main() -> int:
     ]
     if absent and (arguments.blender or not pythons):
         raise SystemExit("\n".join(absent))
-    tools = environment(".venv-check", sys.executable, [*TOOLS, "--constraint", LOCK, "--editable", ".[train,cluster]"])
+    tools = environment(
+        ".venv-check", sys.executable, [*TOOLS, "--constraint", LOCK, "--editable", ".[train,cluster,gpu]"]
+    )
     blenders = os.environ.get(BLENDERS) or os.pathsep.join(blender_python(*pair) for pair in pythons.items())
     commands: list[list[str | Path]] = [
         [tools / "ruff", "check"],

@@ -1,6 +1,4 @@
-"""The whole editable head, which its mesh keeps as a `.sketchhead` file, so that editing goes on in any later
-session.
-"""
+"""The whole editable head, which its mesh keeps as a `.sketchhead` file, so that editing survives reopening."""
 
 import zlib
 from typing import Any

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.editing.barber import carried
 from sketchhead.editing.difference import Difference, distance_to, with_inside
 from sketchhead.editing.intent import KINDS, read_intent
 from sketchhead.editing.repaint import repaint
 from sketchhead.editing.reshape import reshape
-from sketchhead.editing.restyle import carried, recoloured, restyle
+from sketchhead.editing.restyle import recoloured, restyle
 from sketchhead.errors import UnreadableError
 from sketchhead.fit.basis import ibug_landmarks
 from sketchhead.geometry import smoothstep, unit
@@ -37,9 +38,7 @@ def face_height(head: Head) -> float:
 
 
 def _freedom(changed: Array, margin: float) -> Array:
-    """1 in what `changed` encloses. It reaches 0 short of `margin`, since a moved vertex turns the normals
-    beside it.
-    """
+    """1 in what `changed` encloses, and 0 short of `margin`, since a moved vertex turns the normals beside it."""
     return smoothstep(0.85 * margin, 0.1 * margin, distance_to(with_inside(changed, margin))).astype(np.float32)
 
 
@@ -114,10 +113,10 @@ def edit(
     mirror: bool = False,
     reference: Picture | None = None,
 ) -> Head:
-    """`head`, changed as `drawing` was since it was rendered in lines with `camera`. If nothing changes, it
-    is `head` itself.
+    """`head`, changed as `drawing` was since it was rendered in lines with `camera`.
 
-    With a `reference` photograph, what the new strokes enclose takes its look.
+    If nothing changes, it is `head` itself. With a `reference` photograph, what the new strokes enclose takes
+    its look.
     """
     grey = Page.of(drawing).grey
     if grey.shape != (camera.height, camera.width):

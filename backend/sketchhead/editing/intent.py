@@ -80,9 +80,7 @@ def _hulls(strokes: Array, gap: int) -> Array:
 
 
 def _cells(difference: Difference, kept: Array, zone: Array) -> tuple[Array, Array]:
-    """Numbers for the spaces between lines in and just round `zone`, which also cover the lines; and which
-    are closed in.
-    """
+    """A number for each space between lines in and round `zone`, spread over the lines; and which are closed."""
     # Where a stroke crosses old lines it looks unchanged, and it may stop a little short of them.
     strokes = difference.ink & (distance_to(difference.added) < GAP)
     walls = kept | strokes | (distance_to(strokes & ~_grown(kept, 2)) + distance_to(kept) < GAP)
@@ -152,9 +150,7 @@ def _hatching(strokes: Array, scale: float) -> Array:
 
 
 def _drawn_over(strokes: Array, old: _Picture, scale: float) -> Array:
-    """The lines that `strokes` replace without their being erased: each stroke leaves one, stays close, and
-    rejoins it.
-    """
+    """The lines that `strokes` replace unerased: each stroke leaves one, stays close, and rejoins it."""
     count, labels = cv2.connectedComponents(_grown(strokes, 2).astype(np.uint8))
     apart, replaced = distance_to(old.lines["skin"]), np.zeros_like(strokes)
     for own in (strokes & (labels == number) for number in range(1, min(count, MOST_STROKES))):

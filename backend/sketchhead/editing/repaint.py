@@ -80,9 +80,7 @@ def repaint(
     reference: Reference | None,
     mirror: bool,
 ) -> Head:
-    """`strokes` become marks. What is `wiped` becomes plain skin, or takes the `reference`'s look. Both are
-    pictures.
-    """
+    """`strokes` (H, W) become marks. What is `wiped` (H, W) becomes plain skin, or takes the `reference`'s look."""
     features = aside(features_of, shot.colours) if head.skin else None
     mask = uv_mask(head, camera, distance_to(strokes | wiped) < MASK_MARGIN * shot.scale * shot.frame.size / SIZE)
     model, scale = head.model, shot.scale * shot.frame.size / SIZE

@@ -112,9 +112,7 @@ class HairDrawing:
 
 
 def _drawn_patches(chance: Array, head: Array, shot: Shot, smallest: float) -> Array:
-    """`chance` without specks, patches that are apart from the head, or blank paper that the parser expected
-    hair on.
-    """
+    """`chance` without specks, patches apart from the head, or blank paper that the parser expected hair on."""
     count, labels = cv2.connectedComponents(cv2.dilate((chance > 0.5).astype(np.uint8), None, iterations=2))
     area, touching, ink = (
         np.bincount(labels.ravel(), values.ravel(), count) for values in (chance > 0.5, head, shot.ink)

@@ -153,9 +153,7 @@ def _texel_areas(model: HeadModel, softness: float) -> Array:
 
 
 def root_texels(model: HeadModel, strands: Strands, size: int) -> tuple[Strands, Array]:
-    """The strands that start at the skin, which the extensions of an edit do not, and the x and y (2, N) of
-    their roots.
-    """
+    """The strands that start at the skin, unlike an edit's extensions, and the x and y (2, N) of their roots."""
     strands = strands[lengths(strands.offsets[:, 0]) < 0.003]
     # A root takes its own triangle's side of the seam.
     uv = strands.roots.on(np.abs(vertex_uv(model) - floats([0.5, 0])))

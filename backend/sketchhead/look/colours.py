@@ -51,9 +51,7 @@ def _usual_tone(brightness: float) -> Array:
 
 
 def believable(tone: Array) -> Array:
-    """The skin colour nearest to a photograph's `tone` (in logs), which grey film or coloured light may have
-    spoiled.
-    """
+    """The skin colour nearest to a photograph's `tone` (in logs), which grey film or coloured light may spoil."""
     brightness = float(np.clip(tone @ LUMA, SKINS[0] @ LUMA - 0.25, SKINS[-1] @ LUMA + 0.06))
     usual = _usual_tone(brightness)
     limits = STRAY * (1 - 0.8 * brightness)

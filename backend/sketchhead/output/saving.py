@@ -20,9 +20,7 @@ MESH_FORMATS, SPLAT_FORMATS = (*meshes.FORMATS, head_file.SUFFIX), (*SPLAT_WRITE
 def save(
     head: Head, path: str | PathLike[str], *, splats: bool = False, clay: bool = False, overwrite: bool = False
 ) -> None:
-    """The suffix of `path` picks the format. PLY and GLB hold a mesh unless `splats` is set. `clay` is
-    geometry alone.
-    """
+    """The suffix picks the format. PLY and GLB hold a mesh unless `splats` is set. `clay` is geometry alone."""
     write(encode(head, Path(path), splats, clay), overwrite)
 
 

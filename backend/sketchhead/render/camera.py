@@ -39,9 +39,7 @@ class Camera:
 
     @classmethod
     def facing(cls, target: Array, span: float, viewer: Array, up: Array, size: int, perspective: bool) -> "Camera":
-        """`span` metres across at `target`, seen from the point `viewer` or, without perspective, from that
-        direction.
-        """
+        """`span` metres across at `target`. `viewer` is a point or, without perspective, a direction."""
         away = target - viewer if perspective else -DISTANCE * unit(viewer)
         right, distance = unit(np.cross(away, up)), float(np.linalg.norm(away))
         rotation, middle = np.array([right, np.cross(unit(away), right), unit(away)]), (size - 1) / 2

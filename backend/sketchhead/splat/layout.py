@@ -59,9 +59,7 @@ class Layout:
     anchors: Anchors  # (N,)
 
     def spread(self, corners: Array, bulges: Array | None = None) -> Array:
-        """Values at the quads' `corners` (Q, 4, C) at every splat (N, C). `bulges` (Q, 4, C) bend each side's
-        middle.
-        """
+        """Values at the quads' `corners` (Q, 4, C) at every splat (N, C). `bulges` (Q, 4, C) bend their sides."""
         return _spread(self.groups, corners, bulges)
 
 

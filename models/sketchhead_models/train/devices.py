@@ -55,9 +55,7 @@ def leader_first() -> Iterator[None]:
 
 
 def share_gradients(parameters: Iterable[Tensor]) -> None:
-    """Average them. The losses call parts of a network, and critics, in ways that DistributedDataParallel
-    cannot wrap.
-    """
+    """Average them. DistributedDataParallel cannot wrap losses that call critics and parts of a network."""
     gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
     if count() > 1:
         total = torch.cat([gradient.reshape(-1) for gradient in gradients]) / count()
