@@ -76,6 +76,14 @@ def test_a_closed_eye_is_an_expression(shaved):
     assert change[shaved.model.expression_index("eyeBlinkRight")] == 0
 
 
+def test_a_raised_corner_of_the_mouth_is_a_smile(shaved):
+    camera = camera_for(shaved)
+    redrawn = EDITS["smile"][2](shaved, camera)
+    edited = edit(shaved, redrawn.drawing, camera)
+    assert (edited.expression - shaved.expression)[shaved.model.expression_index("mouthSmileLeft")] > 0.05
+    np.testing.assert_allclose(1000 * (edited.landmarks - shaved.landmarks)[54, :2], (3, 5), atol=1.5)
+
+
 def test_mirror_changes_both_ears(shaved):
     camera = camera_for(shaved)
     drawing, right = EDITS["pointed ear"][2](shaved, camera).drawing, shaved.vertices[:, 0] < -0.05

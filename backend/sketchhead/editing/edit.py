@@ -95,7 +95,11 @@ def apply_changes(
         ):
             freedom = _freedom(replaced | targets, margin)
             head = carried(
-                head, reshape(head, lines, replaced, targets, freedom, mirror, kind == "auto"), camera, freedom, mirror
+                head,
+                reshape(head, lines, replaced, targets, difference.ink, freedom, mirror, kind == "auto"),
+                camera,
+                freedom,
+                mirror,
             )
         rotation = unit(head.pixels_from_head[:, :3]) * [[1], [-1], [1]]
         moved = ibug_landmarks(head.model, head.vertices, rotation) - ibug_landmarks(head.model, old.vertices, rotation)

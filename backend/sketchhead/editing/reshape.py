@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.editing.difference import middle_pixels
+from sketchhead.editing.difference import distance_to, middle_pixels
+from sketchhead.editing.matching import matched
 from sketchhead.geometry import lengths, smoothstep, vertex_normals
 from sketchhead.head import interior
 from sketchhead.head.anchors import Anchors
@@ -18,8 +19,8 @@ from sketchhead.render.camera import Camera
 from sketchhead.render.lines import FEATURE, OUTLINE, Lines
 from sketchhead.splat import studio
 
-MOST_HANDLES, MOST_HELD, MOST_TARGETS = 70, 45, 220
-SPACING = 3  # pixels between handles
+MOST_HANDLES, MOST_HELD, MOST_TARGETS = 90, 45, 220
+SPACING, RUN_ON = 3, 16  # pixels between handles, and that they go on for past the changed strokes
 # The shapes that a drawing may call on, and how readily. Each moves little but the lines that it is named for.
 EXPRESSIONS = {"eyeBlink": 1, "eyeWide": 0.3, "eyeLook": 0.5, "jawOpen": 0.5, "mouthSmile": 0.4, "mouthFrown": 0.3,
                "mouthUpperUp": 0.25, "mouthLowerDown": 0.3}  # fmt: skip
@@ -63,14 +64,6 @@ def _samples(chains: list[tuple[Anchors, Array, bool]]) -> _Samples:
         np.concatenate([d[1] for d in dense]),
         np.concatenate([[d[2]] * len(d[1]) for d in dense]),
     )
-
-
-def _matched(places: Array, targets: Array, reach: float) -> tuple[Array, Array]:
-    """Where each of `places` is pulled to, and how hard. Strokes pull too, so that all of a stroke is reached."""
-    apart = np.square(places[:, None] - targets).sum(2) / (2 * reach**2)
-    ours, theirs = (np.exp(apart.min(axis, keepdims=True) - apart) for axis in (1, 0))
-    pulls = ours / ours.sum(1, keepdims=True) + theirs / theirs.sum(0) * len(places) / len(targets)
-    return pulls @ targets / pulls.sum(1, keepdims=True), pulls.sum(1) / 2
 
 
 class _Bending:
@@ -127,9 +120,9 @@ class _Bending:
         moves, spreads, fixed = np.zeros((len(places), 2)), self.spreads.copy(), np.zeros(len(self.keys))
         change = fixed
         for reach in reaches:
-            goals, weights = _matched(handles.pixels + moves[:count], targets, reach)
+            goals, weights = matched(handles.pixels + moves[:count], targets, reach)
             wanted = np.r_[goals - handles.pixels, np.zeros((len(held.pixels), 2))].ravel() - by_key @ fixed
-            noise = np.r_[(NOISE + 0.25 * reach) ** 2 / weights, np.full(len(held.pixels), (2 * NOISE) ** 2)]
+            noise = np.r_[(NOISE + 0.5 * reach) ** 2 / weights, np.full(len(held.pixels), (2 * NOISE) ** 2)]
             forces = np.linalg.solve(response + (by_key * spreads**2) @ by_key.T + np.diag(noise.repeat(2)), wanted)
             change = fixed + spreads**2 * (forces @ by_key)
             moves = (response @ forces + by_key @ change).reshape(-1, 2)
@@ -175,8 +168,22 @@ def _lit_as_before(old: Head, new: Head, reachable: Array) -> Head:
     return replace(new, groom=replace(new.groom, shade=shade.astype(np.float32)))
 
 
+def _running_into(lines: Lines, replaced: Array, strokes: Array) -> Array:
+    """Lines that join the edit look unchanged, but may have to slide along themselves, as a lip does in a smile."""
+    old = (distance_to(lines.drawn(kinds=(OUTLINE, FEATURE)) < 150) < 2) & (distance_to(replaced | strokes) < RUN_ON)
+    count, pieces = cv2.connectedComponents(old.astype(np.uint8))
+    return old & (np.bincount(pieces[replaced], minlength=count) > 0)[pieces]
+
+
 def reshape(
-    head: Head, lines: Lines, replaced: Array, strokes: Array, freedom: Array, mirror: bool, with_expression: bool
+    head: Head,
+    lines: Lines,
+    replaced: Array,
+    strokes: Array,
+    ink: Array,
+    freedom: Array,
+    mirror: bool,
+    with_expression: bool,
 ) -> Head:
     """`freedom` is a picture of how far the skin may move: 1 within the edit, fading to 0."""
     model, camera = head.model, lines.camera
@@ -188,12 +195,14 @@ def reshape(
         ]
     )
     moving = sample(cv2.dilate(replaced.astype(np.float32), None), samples.pixels) > 0.6
-    targets, on_eyeball = middle_pixels(strokes), ~model.regions["skin"][samples.anchors.corners[:, 0]]
+    joining = ink & _running_into(lines, replaced, strokes)
+    targets, on_eyeball = middle_pixels(strokes | joining), ~model.regions["skin"][samples.anchors.corners[:, 0]]
     # An iris that was erased with its lids, and not drawn again, has gone behind them.
     if strokes.sum() < 0.6 * replaced.sum() and on_eyeball[moving].sum() < 0.7 * moving.sum():
         samples, moving = samples[~on_eyeball], moving[~on_eyeball]
-    if moving.sum() < 2 or not len(targets):
+    if moving.sum() < 2 or not strokes.any():
         return head
+    moving |= sample(cv2.dilate(joining.astype(np.float32), None), samples.pixels) > 0.6
     handles, targets = samples[moving].at_most(MOST_HANDLES), targets[_evenly(len(targets), MOST_TARGETS)]
     held = samples[~moving & (sample(freedom, samples.pixels) > 0.02)].at_most(MOST_HELD)
 
@@ -214,7 +223,7 @@ def reshape(
     bending = _Bending(head, camera, window.astype(np.float32), handles, with_expression)
     farthest = np.sqrt(np.square(targets[:, None] - handles.pixels).sum(2).min(1).max())
     offsets, changes = bending.fit(
-        handles, held, targets, np.geomspace(max(0.8 * farthest, 2), 1, ROUNDS), head.expression
+        handles, held, targets, np.geomspace(max(1.5 * farthest, 6), 1, ROUNDS), head.expression
     )
 
     if mirror:
