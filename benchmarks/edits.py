@@ -12,8 +12,8 @@ import sketchhead
 from redrawing import EDITS, Redrawn
 from sketchhead import Camera, Head
 from sketchhead.arrays import Array
-from sketchhead.editing.difference import distance_to, with_inside
 from sketchhead.editing.edit import MARGIN, face_height
+from sketchhead.editing.masks import distance_to, with_inside
 from sketchhead.geometry import unit
 from sketchhead.head.texels import sample
 from sketchhead.measure.likeness import ssim
@@ -25,6 +25,7 @@ from sketchhead.sketch.pictures import to_png
 from sketchhead_export import Splats
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
+WHOLE_HEAD = "haircut", "hair on a bald head"  # these have to change hair that no stroke encloses
 OTHER_VIEWS = (40, 0), (-35, 15)  # yaw and pitch, from the edit's view
 
 
@@ -145,9 +146,9 @@ def main() -> None:
             cameras = [camera, *(sketchhead.camera_for(head, yaw + turn, pitch) for turn, pitch in OTHER_VIEWS)]
             psnr, similarity = np.min([untouched(before, after, [region], view) for view in cameras], axis=0)
             misses = miss(head, edited, camera, redrawn) if redrawn.follows else (np.nan, np.nan)
-            figures["hair" if "hair" in name else "shape" if redrawn.follows else "surface"].append(
-                (misses[1], psnr, similarity)
-            )
+            figures[
+                name if name in WHOLE_HEAD else "hair" if "hair" in name else "shape" if redrawn.follows else "surface"
+            ].append((misses[1], psnr, similarity))
             print(
                 f"| {name} | {misses[0]:.2f} | {misses[1]:.2f} | {psnr:.1f} | {similarity:.4f} | {1000 * taken:.0f} |",
                 flush=True,

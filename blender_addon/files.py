@@ -14,9 +14,11 @@ from .head_mesh import positions
 from .preferences import flame_path, preferences_of
 from .waiting import AsksBackend, OnAHead
 
+RELATIVE = {"PATH_SUPPORTS_BLEND_RELATIVE"}
+
 
 class _ChoosesFile(AsksBackend):
-    filepath: bpy.props.StringProperty(subtype="FILE_PATH")
+    filepath: bpy.props.StringProperty(subtype="FILE_PATH", options=RELATIVE)
 
     def invoke(self, context: Any, event: Any) -> set[str]:
         context.window_manager.fileselect_add(self)
@@ -108,8 +110,8 @@ class SKETCHHEAD_OT_batch(AsksBackend, bpy.types.Operator):
     bl_label = "Convert Folder"
     bl_options = set[str]()
 
-    sketches: bpy.props.StringProperty(name="Sketches", subtype="DIR_PATH")
-    output: bpy.props.StringProperty(name="Output", subtype="DIR_PATH")
+    sketches: bpy.props.StringProperty(name="Sketches", subtype="DIR_PATH", options=RELATIVE)
+    output: bpy.props.StringProperty(name="Output", subtype="DIR_PATH", options=RELATIVE)
     format: bpy.props.EnumProperty(
         name="Format",
         items=[

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from sketchhead import Camera, UnreadableError, camera_for, save
-from sketchhead.editing.difference import distance_to
+from sketchhead.editing.masks import distance_to
 from sketchhead.geometry import unit
 from sketchhead.render.gaussians import render_plainly
 from sketchhead.render.lines import depth_of

@@ -1,5 +1,7 @@
 """Wavefront OBJ and its material library."""
 
+import struct
+import zlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -50,3 +52,11 @@ def encode_mtl(materials: Sequence[Material], file_names: Mapping[Texture, str])
         # The leading folder keeps a name that starts with a dash from being read as an option.
         lines += [f"{keyword} ./{file_names[texture]}" for keyword, texture in maps.items() if texture] + [""]
     return "\n".join(lines).encode()
+
+
+def encode_texture(texture: Texture, materials: Sequence[Material]) -> bytes:
+    """A library cannot say that a map holds numbers and not colours, so the PNG says that it is linear."""
+    if any(texture == material.colour_map for material in materials):
+        return texture.png
+    chunk, header = b"cICP\1\x08\0\1", 33
+    return texture.png[:header] + struct.pack(">I8sI", 4, chunk, zlib.crc32(chunk)) + texture.png[header:]

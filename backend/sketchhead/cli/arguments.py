@@ -48,7 +48,11 @@ def add_look_arguments(parser: ArgumentParser) -> None:
         "--reference", metavar="PHOTO", type=Path, help="take the skin, eyes and hair colour from this face"
     )
     for name, colours in (("skin", SKIN_COLOURS), ("eyes", EYE_COLOURS), ("hair-colour", HAIR_COLOURS)):
-        group.add_argument(f"--{name}", metavar="COLOUR", help=", ".join(colours))
+        group.add_argument(
+            *dict.fromkeys([f"--{name}", f"--{name.replace('colour', 'color')}"]),
+            metavar="COLOUR",
+            help=", ".join(colours),
+        )
     group.add_argument("--hair", choices=HAIR_STYLES, default=Look.hair, help="the style (default as drawn)")
     group.add_argument("--age", metavar="YEARS", type=float, help="add the wrinkles, spots and grey hair of this age")
     group.add_argument("--stylised", action="store_true", help="smooth skin, for cartoons")
@@ -95,6 +99,8 @@ def output_from(arguments: Namespace, formats: tuple[str, ...]) -> Path:
     output = Path(arguments.output)
     if is_folder(arguments.output):
         output /= f"{arguments.head.stem}.{formats[0]}"
+    if saving.format_of(output) in ("fbx", "usd", "usdz"):
+        raise UsageError("FBX and USD are written by the Blender add-on: use Open Head there, then Export Mesh")
     if saving.format_of(output) not in formats:
         raise UsageError(f"OUT must end in {saving.listed(formats)}, or in / for a folder")
     saving.refuse_to_replace(output, arguments.overwrite)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array, floats
-from sketchhead.editing.difference import distance_to
+from sketchhead.editing.masks import distance_to
 from sketchhead.geometry import lengths, smoothstep, turns, unit
 from sketchhead.hair.paths import at, share_before
 from sketchhead.hair.strands import Strands
@@ -84,8 +84,8 @@ class Change:
 
     def behind_the_head(self) -> Array:
         """Hair that is out of sight goes too, in rows where it has gone on each side that had any."""
-        head = cv2.resize((self.lines.raster.triangle >= 0).astype(np.uint8), self.wanted.shape[::-1]) > 0
-        return head & ((self.removed & ~head).any(1) & ~self.wanted.any(1))[:, None]
+        head = self.lines.on_head
+        return head & ((self.removed & ~head).sum(1) > 6 * self.wanted.sum(1))[:, None]
 
 
 def cut(head: Head, strands: Strands, change: Change, flip: Array) -> Strands:
@@ -129,12 +129,14 @@ def cut(head: Head, strands: Strands, change: Change, flip: Array) -> Strands:
 
 
 def stretched(
-    head: Head, strands: Strands, camera: Camera, old: Array, new: Array, freedom: Array, flip: Array
+    head: Head, strands: Strands, lines: Lines, old: Array, new: Array, freedom: Array, flip: Array
 ) -> Strands:
     """`strands`, bent so that their outline moves from that of `old` to that of `new`."""
     before, after = (blurred(distance_to(~mask) - distance_to(mask), 2) for mask in (old, new))
     inwards = _slope(blurred(np.minimum(before, after), 4))
-    field = unit(inwards) * ((before - after) * freedom)[..., None]
+    # Hair is pressed no farther than the skin.
+    camera, room = lines.camera, np.maximum(distance_to(lines.on_head) - 2, 0) * 0.85 / OVERSHOOT
+    field = unit(inwards) * np.minimum((before - after) * freedom, room)[..., None]
     points = strands.points(head.neutral, head.vertices)
     places = camera.project(points * flip)
     moves = sample(field, places[..., :2])
@@ -162,11 +164,14 @@ def fitted_in(head: Head, strands: Strands, change: Change, whole: bool) -> Stra
     places = change.lines.camera.project(points)
     seen = in_front(places, change.lines.raster)
     needed = (sample(change.added.astype(np.float32), places[..., :2]) > 0.5) & seen
-    beside = change.added & (cv2.resize(change.lines.raster.triangle.astype(np.float32), change.added.shape[::-1]) < 0)
+    beside = change.added & ~change.lines.on_head
     across = (beside[:, : beside.shape[1] // 2].any(1) & beside[:, beside.shape[1] // 2 :].any(1))[:, None].repeat(
         beside.shape[1], 1
     )
     behind = (sample(across.astype(np.float32), places[..., :2]) > 0.5) & ~seen
+    # From behind, hair beside the neck could as well hang in front of the ears, where it would look stuck on.
+    at_the_back = points[..., 2] < head.vertices[head.model.members["ears"], 2].mean()
+    needed, behind = needed & (at_the_back | (change.lines.camera.view_from_head[2, 2] < 0.5)), behind & at_the_back
     used = np.flatnonzero((needed | behind).any(1))
     points, places, seen, behind, entry = (
         points[used],

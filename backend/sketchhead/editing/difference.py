@@ -7,30 +7,10 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array, floats
+from sketchhead.editing.masks import distance_to, without_specks
 
 INK = 0.6  # of the paper's brightness
 SAME_PLACE = 1.5  # pixels; saving as JPEG, or redrawing a stroke in Blender, moves ink by less
-SPECK = 4  # pixels of area
-
-
-def distance_to(mask: Array) -> Array:
-    return (
-        cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 3)
-        if mask.any()
-        else np.full(mask.shape, 1e4, np.float32)
-    )
-
-
-def without_specks(mask: Array, least: int = SPECK) -> Array:
-    _, labels, measures, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    return mask & (measures[:, cv2.CC_STAT_AREA] >= least)[labels]
-
-
-def with_inside(mask: Array, gap: float) -> Array:
-    """`mask` and all that it encloses, across gaps of up to twice `gap`."""
-    grown = (distance_to(mask) <= gap).astype(np.uint8)
-    cv2.drawContours(grown, cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], -1, 1, cv2.FILLED)
-    return mask | (distance_to(grown == 0) > gap)
 
 
 def middle_pixels(strokes: Array) -> Array:

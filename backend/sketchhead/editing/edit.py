@@ -7,11 +7,13 @@ import numpy as np
 
 from sketchhead.arrays import Array
 from sketchhead.editing.barber import carried
-from sketchhead.editing.difference import Difference, distance_to, with_inside
+from sketchhead.editing.difference import Difference
 from sketchhead.editing.intent import KINDS, read_intent
+from sketchhead.editing.masks import distance_to, with_inside
 from sketchhead.editing.repaint import repaint
 from sketchhead.editing.reshape import reshape
 from sketchhead.editing.restyle import recoloured, restyle
+from sketchhead.editing.same_view import refuse_other_views
 from sketchhead.errors import UnreadableError
 from sketchhead.fit.basis import ibug_landmarks
 from sketchhead.geometry import smoothstep, unit
@@ -29,7 +31,6 @@ from sketchhead.threads import one_blas_thread
 from sketchhead_export import to_linear
 
 MARGIN = 0.1  # of the face's height, from the eyes to the chin, that a change may spread past its strokes
-WIDEST_BLANK = 0.35  # of a drawing, that may be ink
 
 
 def face_height(head: Head) -> float:
@@ -129,12 +130,10 @@ def edit(
             f"but this view is {camera.width} x {camera.height}. "
             "Draw on the rendered lines without resizing them, or give the size that they were rendered at."
         )
+    if kind == "hair" and head.groom is None:
+        raise UnreadableError("This head is clay, so it cannot have hair. Make it again with a look.")
     lines = lines_of(head, camera)
     size = lines.camera.width, lines.camera.height
     before, after = (cv2.resize(g, size, interpolation=cv2.INTER_AREA) for g in (lines.drawn(max(grey.shape)), grey))
-    old = before < 128
-    if (after < 128).mean() > WIDEST_BLANK or (old & (cv2.erode(after, None) < 200)).sum() < 0.25 * old.sum():
-        raise UnreadableError(
-            "The drawing does not match this head from this side. Render its lines with the same yaw and pitch."
-        )
+    refuse_other_views(head, camera, after)
     return apply_changes(head, camera, before, after, kind, mirror, reference)

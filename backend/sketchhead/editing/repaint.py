@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchhead.arrays import Array
 from sketchhead.detail.maps import MAP_SIZE
-from sketchhead.editing.difference import distance_to
+from sketchhead.editing.masks import distance_to
 from sketchhead.editing.uv_mask import uv_mask
 from sketchhead.geometry import smoothstep
 from sketchhead.head import landmarks

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.editing.difference import distance_to, middle_pixels
+from sketchhead.editing.difference import middle_pixels
+from sketchhead.editing.masks import distance_to
 from sketchhead.editing.matching import matched
 from sketchhead.geometry import lengths, smoothstep, vertex_normals
 from sketchhead.head import interior
@@ -16,7 +17,7 @@ from sketchhead.head.head import Head
 from sketchhead.head.repair import make_sound
 from sketchhead.head.texels import sample
 from sketchhead.render.camera import Camera
-from sketchhead.render.lines import FEATURE, OUTLINE, Lines
+from sketchhead.render.lines import FEATURE, OUTLINE, Lines, draw_lines
 from sketchhead.splat import studio
 
 MOST_HANDLES, MOST_HELD, MOST_TARGETS = 90, 45, 220
@@ -24,6 +25,7 @@ SPACING, RUN_ON = 3, 16  # pixels between handles, and that they go on for past 
 # The shapes that a drawing may call on, and how readily. Each moves little but the lines that it is named for.
 EXPRESSIONS = {"eyeBlink": 1, "eyeWide": 0.3, "eyeLook": 0.5, "jawOpen": 0.5, "mouthSmile": 0.4, "mouthFrown": 0.3,
                "mouthUpperUp": 0.25, "mouthLowerDown": 0.3}  # fmt: skip
+AJAR = 0.5  # of the gap of a half-open mouth
 ROUNDS, NOISE = 10, 0.45  # and pixels
 
 
@@ -32,9 +34,10 @@ class _Samples:
     anchors: Anchors
     pixels: Array
     on_outline: Array
+    redrawn: Array  # rather than only joined to lines that were
 
     def __getitem__(self, index: Array) -> "_Samples":
-        return _Samples(self.anchors[index], self.pixels[index], self.on_outline[index])
+        return _Samples(self.anchors[index], self.pixels[index], self.on_outline[index], self.redrawn[index])
 
     def at_most(self, count: int) -> "_Samples":
         return self[_evenly(len(self.pixels), count)]
@@ -57,13 +60,39 @@ def _dense(chain: Anchors, pixels: Array) -> tuple[Anchors, Array]:
     return anchors, pixels[first] * (1 - part) + pixels[first + 1] * part
 
 
-def _samples(chains: list[tuple[Anchors, Array, bool]]) -> _Samples:
-    dense = [(*_dense(chain, pixels), on_outline) for chain, pixels, on_outline in chains]
-    return _Samples(
-        Anchors.join([d[0] for d in dense]),
-        np.concatenate([d[1] for d in dense]),
-        np.concatenate([[d[2]] * len(d[1]) for d in dense]),
-    )
+def _samples(lines: Lines, replaced: Array) -> _Samples:
+    chains = [
+        (*_dense(line.anchors, line.pixels), line.kind)
+        for line in lines.lines
+        if line.anchors and line.kind in (OUTLINE, FEATURE)
+    ]
+    anchors, places, kinds = zip(*chains, strict=True)
+    pixels, on_outline = np.concatenate(places), np.repeat(np.array(kinds) == OUTLINE, list(map(len, places)))
+    return _Samples(Anchors.join(anchors), pixels, on_outline, _on(replaced, pixels))
+
+
+def _on(mask: Array, pixels: Array) -> Array:
+    return sample(cv2.dilate(mask.astype(np.float32), None), pixels) > 0.6
+
+
+def _left_out(head: Head, camera: Camera, samples: _Samples, strokes: Array, ink: Array, replaced: Array) -> Array:
+    """Flags of lines that were erased and have no new stroke, and so just go along with the rest."""
+    model, erased = head.model, samples.redrawn
+    # An iris that was erased with its lids has gone behind them.
+    iris = ~model.regions["skin"][samples.anchors.corners[:, 0]]
+    iris &= strokes.sum() < 0.6 * replaced.sum() and iris[erased].sum() < 0.7 * erased.sum()
+    # One line, or one loop, in place of a whole mouth is where its lips meet or part.
+    rims = camera.project(
+        np.concatenate([model.anchors[f"outer_{lip}_lip"].on(head.vertices) for lip in ("upper", "lower")])
+    )[:, :2]
+    outer = (distance_to(draw_lines([rims], camera) < 128) < 1.5)[
+        tuple(np.clip(np.rint(samples.pixels[:, ::-1]), 0, np.array(ink.shape) - 1).astype(int).T)
+    ] & ~samples.on_outline
+    (left, top), (right, bottom) = np.clip([rims.min(0), rims.max(0)], 0, np.array(ink.shape[::-1]) - 1).astype(int)
+    column = (ink & (distance_to(strokes | replaced) < 6))[max(top - 10, 0) : bottom + 30, (left + right) // 2]
+    crossings = np.count_nonzero(np.diff(column, prepend=False) & column)
+    whole_mouth = outer.sum() > 10 and erased[outer].mean() > 0.5 and right - left > 1.5 * (bottom - top)
+    return iris | (outer & (whole_mouth and crossings < 3))
 
 
 class _Bending:
@@ -91,9 +120,11 @@ class _Bending:
         # The jaw drops only if the chin was drawn again too.
         chin = model.anchors["points"].corners[8, 0]
         spreads[model.expression_index("jawOpen")] *= window[chin] > 0.5
-        spreads[np.char.startswith(model.expression_names, "eyeLook")] *= not model.regions["skin"][
-            handles.anchors.corners[:, 0]
-        ].all()
+        redrawn = handles.anchors[handles.redrawn]
+        on_skin, on_lips = redrawn.on(np.c_[model.regions["skin"], model.regions["lips"]]).T
+        spreads[np.char.startswith(model.expression_names, "eyeLook")] *= on_skin.mean() < 0.5
+        self.on_mouth = (on_lips > 0.1).mean() > 0.2
+        spreads[np.char.startswith(model.expression_names, "mouth")] *= self.on_mouth
         self.keys = np.flatnonzero((spreads > 0) & (travel > 0.0015) & with_expression)
         self.spreads = spreads[self.keys]
 
@@ -118,9 +149,12 @@ class _Bending:
             .T
         )
         moves, spreads, fixed = np.zeros((len(places), 2)), self.spreads.copy(), np.zeros(len(self.keys))
-        change = fixed
+        # Closed lips lie on one line, so they are matched a little apart, in case they were drawn open.
+        parting = handles.anchors.on(self.spread[:, :2] - self.camera.in_view(self.head.neutral)[:, :2]) * self.scale
+        change, parting = fixed, AJAR * (parting - parting.mean(0)) * self.on_mouth
         for reach in reaches:
-            goals, weights = matched(handles.pixels + moves[:count], targets, reach)
+            ajar = parting * max(reach - 2, 0) / reaches[0]
+            goals, weights = matched(handles.pixels + moves[:count] + ajar, targets, reach)
             wanted = np.r_[goals - handles.pixels, np.zeros((len(held.pixels), 2))].ravel() - by_key @ fixed
             noise = np.r_[(NOISE + 0.5 * reach) ** 2 / weights, np.full(len(held.pixels), (2 * NOISE) ** 2)]
             forces = np.linalg.solve(response + (by_key * spreads**2) @ by_key.T + np.diag(noise.repeat(2)), wanted)
@@ -187,22 +221,12 @@ def reshape(
 ) -> Head:
     """`freedom` is a picture of how far the skin may move: 1 within the edit, fading to 0."""
     model, camera = head.model, lines.camera
-    samples = _samples(
-        [
-            (line.anchors, line.pixels, line.kind == OUTLINE)
-            for line in lines.lines
-            if line.anchors and line.kind in (OUTLINE, FEATURE)
-        ]
-    )
-    moving = sample(cv2.dilate(replaced.astype(np.float32), None), samples.pixels) > 0.6
-    joining = ink & _running_into(lines, replaced, strokes)
-    targets, on_eyeball = middle_pixels(strokes | joining), ~model.regions["skin"][samples.anchors.corners[:, 0]]
-    # An iris that was erased with its lids, and not drawn again, has gone behind them.
-    if strokes.sum() < 0.6 * replaced.sum() and on_eyeball[moving].sum() < 0.7 * moving.sum():
-        samples, moving = samples[~on_eyeball], moving[~on_eyeball]
-    if moving.sum() < 2 or not strokes.any():
+    samples = _samples(lines, replaced)
+    samples = samples[~_left_out(head, camera, samples, strokes, ink, replaced)]
+    if samples.redrawn.sum() < 2 or not strokes.any():
         return head
-    moving |= sample(cv2.dilate(joining.astype(np.float32), None), samples.pixels) > 0.6
+    joining = ink & ~replaced & _running_into(lines, replaced, strokes)
+    moving, targets = samples.redrawn | _on(joining, samples.pixels), middle_pixels(strokes | joining)
     handles, targets = samples[moving].at_most(MOST_HANDLES), targets[_evenly(len(targets), MOST_TARGETS)]
     held = samples[~moving & (sample(freedom, samples.pixels) > 0.02)].at_most(MOST_HELD)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sketchhead.arrays import Array, floats
 from sketchhead.editing.barber import Change, cut, fitted_in, stretched
-from sketchhead.editing.difference import distance_to, without_specks
+from sketchhead.editing.masks import distance_to, without_specks
 from sketchhead.geometry import lengths, smoothstep
 from sketchhead.hair.beard import grow_beard
 from sketchhead.hair.drawing import HairDrawing
@@ -16,6 +16,7 @@ from sketchhead.hair.groom import Groom, finished, lit
 from sketchhead.hair.roots import vertex_zones
 from sketchhead.hair.scalp import grow_scalp_hair
 from sketchhead.hair.strands import Grown, Strands
+from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.head import Head
 from sketchhead.head.texels import sample
@@ -30,17 +31,14 @@ USUAL_COLOUR = floats([0.05, 0.03, 0.02])
 MOST_STRANDS = 40_000
 
 
-def _slight(changed: Array, lines: Lines, scale: float) -> Array:
-    """The parts of `changed` that are narrow and beside the head. There the hair is stretched, not cut or grown."""
+def _slight(changed: Array, lowered: Array, lines: Lines, scale: float) -> Array:
+    """The parts of `changed` beside the head that are narrow, or mostly `lowered`. They are stretched or pressed."""
     count, labels = cv2.connectedComponents(changed.astype(np.uint8))
-    over_head = (
-        cv2.resize(lines.raster.triangle.astype(np.float32), changed.shape[::-1], interpolation=cv2.INTER_NEAREST) >= 0
-    )
-    wide, hidden, areas = (
+    wide, hidden, on_top, areas = (
         np.bincount(labels[flags], minlength=count)
-        for flags in (distance_to(~changed) > STRETCH * scale / 2, changed & over_head, changed)
+        for flags in (distance_to(~changed) > STRETCH * scale / 2, changed & lines.on_head, changed & lowered, changed)
     )
-    return changed & ((wide == 0) & (hidden < 0.3 * areas))[labels]
+    return changed & (((wide == 0) | (on_top > 0.7 * areas)) & (hidden < 0.3 * areas))[labels]
 
 
 def _mirror_image(head: Head, strands: Strands) -> Strands:
@@ -73,7 +71,7 @@ def _grown(
     blank, seed, scalp = np.zeros_like(wanted), sum(map(len, strands.values())), strands.get("scalp")
     if kind != "hair":
         return grow_beard(
-            head.model, head.vertices, HairDrawing(shot, blank, added, blank, np.maximum(shot.ink, 0.3), 0), seed
+            head.model, head.vertices, HairDrawing(shot, blank, wanted, blank, np.maximum(shot.ink, 0.3), 0), seed
         )
     # Hair that is lengthened on both sides is lengthened behind the neck too.
     needed = cv2.dilate(added, np.ones((7, 7 if added.sum() < 1500 else shots.SIZE), np.uint8)) if scalp else None
@@ -90,11 +88,14 @@ def restyle(
         return head
     model, strands = head.model, dict(head.groom.strands)
     names = ("scalp",) if kind == "hair" else ("beard", "moustache")
-    slight = _slight(changed, lines, shot.scale * shot.frame.size / shots.SIZE) & old.any() & wanted.any()
+    # Cutting the hair on top of the head would bare its roots.
+    eye_level = lines.camera.project(model.anchors["points"][landmarks.EYES].on(head.vertices))[:, 1].mean()
+    lowered = old & (np.arange(len(old))[:, None] < eye_level)
+    slight = _slight(changed, lowered, lines, shot.scale * shot.frame.size / shots.SIZE) & old.any() & wanted.any()
     change = Change(lines, wanted, changed & ~slight & wanted, changed & ~slight & old, freedom)
     for name in (name for name in names if name in strands and slight.any()):
         for x in (1, -1)[: 1 + mirror]:
-            strands[name] = stretched(head, strands[name], lines.camera, old, old ^ slight, freedom, floats([x, 1, 1]))
+            strands[name] = stretched(head, strands[name], lines, old, old ^ slight, freedom, floats([x, 1, 1]))
     for name in (name for name in names if name in strands and change.removed.any()):
         for x in (1, -1)[: 1 + mirror]:
             strands[name] = cut(head, strands[name], change, floats([x, 1, 1]))

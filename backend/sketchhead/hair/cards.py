@@ -17,12 +17,29 @@ from sketchhead_export import Material, Mesh, Rig, Texture, to_srgb
 
 # For each kind: strands to a card, the card's width in metres, the points along it, and hairs in its picture.
 CARDS = {
-    "scalp": (6, 0.015, 9, 30), "beard": (5, 0.006, 3, 8), "moustache": (5, 0.005, 3, 8),
+    "scalp": (3, 0.014, 9, 30), "beard": (2, 0.004, 3, 4), "moustache": (2, 0.003, 3, 4),
     "brow": (3, 0.0016, 3, 3), "lashes": (4, 0.0022, 3, 4),
 }  # fmt: skip
-SHADES = 0.3, 0.55, 0.85  # a column of the atlas for hair that is deep, midway and outermost
+SHADES = 0.5, 0.7, 0.9  # a column of the atlas for hair that is deep, midway and outermost
 COLUMN, HEIGHT, COLUMNS = 128, 512, 8  # texels, texels, and columns in the atlas
-STUBBLE = 0.004  # metres of beard that are left to the colour map
+STUBBLE = 0.002  # metres of beard that are left to the colour map
+MOST_AREA = 1.5  # square metres of one kind. Each layer costs a game time, and too many go black in a ray tracer.
+
+
+def _spans(strands: Strands) -> Array:
+    return lengths(np.diff(strands.offsets, axis=1)).sum(1)
+
+
+def _widths(kind: str, strands: Strands) -> Array:
+    return np.minimum(CARDS[kind][1], 0.0015 + 0.12 * _spans(strands))
+
+
+def _chosen(kind: str, strands: Strands) -> Strands:
+    """Those that get a card. Where there are too many, short ones that lie deep go first."""
+    strands = strands[_spans(strands) > STUBBLE * (kind in ("beard", "moustache"))][:: CARDS[kind][0]]
+    areas = _spans(strands) * _widths(kind, strands)
+    order = np.argsort(strands.quirks / (strands.exposure.mean(1) + 0.4) / (_spans(strands) + 0.05) ** 2)
+    return strands[order[areas[order].cumsum() < MOST_AREA]]
 
 
 def _column(strands: Strands, hairs: int, shade: float) -> Array:
@@ -33,10 +50,10 @@ def _column(strands: Strands, hairs: int, shade: float) -> Array:
     picture[:] = *(255 * colours.mean(0)), 0
     across, along = random.permutation(np.linspace(-1, 1, hairs))[:, None], np.linspace(0, 1, 12)
     x = COLUMN * (0.5 + 0.42 * across * (1 - 0.3 * along**2) + 0.012 * wander(random, hairs, 12, 3)[..., 0])
-    start, end = random.uniform(0, 0.14, (hairs, 1)), random.uniform(0.6, 1, (hairs, 1)) - 0.15 * across**2
+    start, end = random.uniform(0, 0.14, (hairs, 1)), random.uniform(0.75, 1, (hairs, 1)) - 0.15 * across**2
     lines = np.stack([x, HEIGHT * (start + (end - start) * along)], axis=2).astype(np.int32)
     for line, colour in zip(lines, colours, strict=True):
-        width = max(2, round(0.22 * COLUMN / hairs))
+        width = max(2, round(0.4 * COLUMN / hairs))
         for part, thickness in ((line[:9], width), (line[8:], max(1, width // 2))):
             cv2.polylines(picture, [part], False, (*(255 * colour).tolist(), 255), thickness, cv2.LINE_AA)
     return picture
@@ -44,14 +61,14 @@ def _column(strands: Strands, hairs: int, shade: float) -> Array:
 
 def _ribbons(head: Head, name: str, cards: Strands, capsule: Capsule) -> tuple[Array, Array]:
     """Each card's two edges (N, P, 2, 3) from its root, and their normals."""
-    _, width, count, _ = CARDS[kind_of(name)]
+    count = CARDS[kind_of(name)][2]
     step = (cards.offsets.shape[1] - 1) // (count - 1)
     offsets, points = cards.offsets[:, ::step], cards.points(head.neutral)[:, ::step]
     # Lashes stand out from the face, so their cards lie level.
     out = np.broadcast_to(floats([0, 1, 0.3]), points.shape) if kind_of(name) == "lashes" else capsule.arms(points)
     heading = np.gradient(offsets, axis=1) + 1e-3 * (offsets[:, -1:] - offsets[:, :1])
     side = unit(np.cross(heading, out))
-    half = np.minimum(width, 0.003 + lengths(np.diff(offsets, axis=1)).sum(1))[:, None, None] / 2
+    half = _widths(kind_of(name), cards)[:, None, None] / 2
     return np.stack([offsets - half * side, offsets + half * side], axis=2), unit(out)[:, :, None].repeat(2, axis=2)
 
 
@@ -62,14 +79,8 @@ def hair_cards(head: Head, vertices: Array) -> tuple[Mesh, Rig]:
     poses = np.concatenate([[head.neutral, vertices], head.neutral + head.shape_keys], dtype=np.float32)
     for name, strands in head.groom.strands.items():
         kind = kind_of(name)
-        if kind in ("beard", "moustache"):
-            strands = strands[lengths(strands.offsets[:, -1]) > STUBBLE]
-        if not len(strands):
+        if not len(cards := _chosen(kind, strands)):
             continue
-        # The first strands are the guides, and those that edits add come last.
-        count = -(-len(strands) // CARDS[kind][0])
-        added = count + np.flatnonzero(lengths(strands.offsets[count:, 0]) > 0.003)[:: CARDS[kind][0]]
-        cards = strands[np.r_[:count, added]] if kind == "scalp" else strands[:: CARDS[kind][0]]
         shades = SHADES if kind == "scalp" else SHADES[-1:]
         for shade in shades:
             if (kind, shade) not in columns:
@@ -98,7 +109,7 @@ def hair_cards(head: Head, vertices: Array) -> tuple[Mesh, Rig]:
     posed, normals, uv, weights, quads = map(np.concatenate, zip(*parts, strict=True))
     quads = quads[:, ::-1]
     atlas = Texture("hair", to_png(np.hstack((list(columns.values()) * COLUMNS)[:COLUMNS])))
-    material = Material("hair", (0.2, 0.15, 0.1), 0.55, colour_map=atlas, cut_out=True)
+    material = Material("hair", (0.2, 0.15, 0.1), 0.65, colour_map=atlas, cut_out=True)
     mesh = Mesh(posed[:, 1], normals, quads, uv / (COLUMNS, 1), quads, np.zeros(len(quads), int), (material,), "Hair")
     morphs = (posed[:, 2:] - posed[:, :1]).swapaxes(0, 1)
     morphs[np.abs(morphs) < 1e-6] = 0

@@ -12,7 +12,17 @@ from sketchhead.head.head import Head
 from sketchhead.head.materials import PALETTE
 from sketchhead.head.texels import resized, sample_uv, vertex_uv
 from sketchhead.output.textures import colour_map, textured_materials
-from sketchhead_export import Mesh, Rig, Skeleton, encode_glb, encode_mtl, encode_obj, encode_ply, textures_of
+from sketchhead_export import (
+    Mesh,
+    Rig,
+    Skeleton,
+    encode_glb,
+    encode_mtl,
+    encode_obj,
+    encode_ply,
+    encode_texture,
+    textures_of,
+)
 
 FORMATS = ("glb", "obj", "ply")
 
@@ -59,5 +69,5 @@ def encode_mesh(head: Head, path: Path, kind: str, clay: bool) -> dict[Path, byt
         path.with_name(f"{stem}.mtl"),
         {texture: f"{stem}.{texture.name}.png" for texture in textures_of(used)},
     )
-    pictures = {path.with_name(name): texture.png for texture, name in names.items()}
+    pictures = {path.with_name(name): encode_texture(texture, used) for texture, name in names.items()}
     return {path: encode_obj(meshes, library.name), library: encode_mtl(used, names)} | pictures

@@ -1,7 +1,7 @@
 """A line drawing of a head, in which each line knows what it stands for."""
 
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -60,6 +60,11 @@ class Lines:
         return draw_lines(
             [line.pixels for line in self.lines if kinds is None or line.kind in kinds], self.camera, size
         )
+
+    @cached_property
+    def on_head(self) -> Array:
+        """Flags at full size."""
+        return cv2.resize((self.raster.triangle >= 0).astype(np.float32), (self.camera.width, self.camera.height)) > 0.5
 
     def at(self, picture: Array, pixels: Array) -> Array:
         return sample(picture, pixels[..., :2] / 2 - 0.25)

@@ -14,8 +14,9 @@ from sketchhead import pipeline
 from sketchhead.arrays import Array
 from sketchhead.batch.job import Job
 from sketchhead.batch.run import SHEET, Batch, sketches_in
-from sketchhead.editing.difference import Difference, distance_to
+from sketchhead.editing.difference import Difference
 from sketchhead.editing.edit import apply_changes
+from sketchhead.editing.masks import distance_to
 from sketchhead.errors import OutputError
 from sketchhead.head.head import Head
 from sketchhead.options import Look, Options, Picture, Sketch

@@ -1,0 +1,94 @@
+"""Where hair is to be, once part of its outline has been drawn again.
+
+Seen from between the eyes, hair has an inner edge and an outer one. Each ray from there is settled by itself, so gaps
+between strokes, and slivers that the eraser missed, do no harm.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from sketchhead.arrays import Array
+
+RAYS = 540
+INNER, OUTER = 1, -1  # how the hair changes at an edge, going outwards
+SAME_STROKE = 7  # pixels along a ray
+THINNEST = 3  # pixels of hair that stay over the skull, however closely it is drawn
+WIDEST_GAP = 14  # rays between two strokes that are bridged
+
+
+@dataclass(frozen=True)
+class _Fan:
+    """Pictures with a row for each ray, and a column for each pixel along it."""
+
+    centre: tuple[float, float]
+    shape: tuple[int, int]
+
+    def _warp(self, picture: Array, size: tuple[int, int], flags: int) -> Array:
+        flags |= cv2.INTER_NEAREST | cv2.WARP_FILL_OUTLIERS
+        return cv2.warpPolar(picture.astype(np.uint8), size, self.centre, max(self.shape), flags)
+
+    def unrolled(self, mask: Array, grown: int = 0) -> Array:
+        return self._warp(cv2.dilate(mask.astype(np.uint8), None, iterations=grown), (max(self.shape), RAYS), 0) > 0
+
+    def rolled(self, rays: Array) -> Array:
+        return self._warp(rays, self.shape[::-1], cv2.WARP_INVERSE_MAP) > 0
+
+
+def _nearest_ray(flags: Array) -> tuple[Array, Array]:
+    """For each ray, the nearest one that is flagged, and how many rays away it is."""
+    flagged = np.flatnonzero(flags)
+    if not len(flagged):
+        return np.arange(RAYS), np.full(RAYS, RAYS)
+    apart = np.abs((np.arange(RAYS)[:, None] - flagged + RAYS // 2) % RAYS - RAYS // 2)
+    return flagged[apart.argmin(1)], apart.min(1)
+
+
+def _move_edge(hair: Array, head: Array, edges: Array, kind: int, to: int) -> None:
+    """On one ray, whose old `edges` are INNER, OUTER or 0 at each pixel."""
+    own = np.flatnonzero(edges == kind)
+    edge = own[np.abs(own - to).argmin()] if len(own) else None
+    if kind == INNER:
+        if edge is not None:
+            hair[min(edge, to) : max(edge, to)] = to < edge
+    elif edge is None or (to > edge and not head[edge]):
+        # Hair that hangs beside the head passes behind it.
+        hair[edge or 0 : to] |= ~head[edge or 0 : to]
+    else:
+        skull = np.flatnonzero(head[:edge] & hair[:edge]).max(initial=0) + THINNEST
+        to = to if head[edge] else max(to, min(skull, edge))
+        hair[min(edge, to) : max(edge, to)] = to > edge
+
+
+def refilled(old: Array, head: Array, strokes: Array, erased: Array, centre: Array) -> Array:
+    """Flags (H, W) of the hair, which was `old`. `centre` is the pixel between the eyes."""
+    fan = _Fan((float(centre[0]), float(centre[1])), old.shape)
+    was, skin, ink, gone = fan.unrolled(old), fan.unrolled(head), fan.unrolled(strokes, 1), fan.unrolled(erased, 3)
+    edges, hair, crossed = np.diff(was.astype(np.int8), prepend=was[:, :1]), was.copy(), ink.any(1)
+    if not crossed.any():
+        return old
+    first, last = ink.argmax(1), ink.shape[1] - 1 - ink[:, ::-1].argmax(1)
+    twice = last - first > ink.sum(1) + SAME_STROKE
+    # A stroke stands for the nearest erased edge on its ray or, failing that, for what it does on a ray nearby.
+    apart = np.where(gone & (edges != 0), np.abs(np.arange(ink.shape[1]) - last[:, None]), np.inf)
+    rays, rubbed = np.arange(RAYS), np.isfinite(apart).any(1)
+    kinds = edges[rays, apart.argmin(1)]
+    kinds = kinds[_nearest_ray(rubbed & crossed)[0]] if (rubbed & crossed).any() else np.full(RAYS, OUTER)
+    kinds = np.where(skin[rays, last], kinds, np.where(was[rays, last], kinds, OUTER))
+    nearest, away = _nearest_ray(crossed)
+    bridged = _nearest_ray(away > WIDEST_GAP // 2)[1] > WIDEST_GAP // 2
+
+    for ray in np.flatnonzero(crossed | bridged | (_nearest_ray(rubbed)[1] < WIDEST_GAP) & (away < RAYS / 8)):
+        own, near, far = (hair[ray], skin[ray], edges[ray]), first[nearest[ray]] + 2, last[nearest[ray]] - 1
+        if not (crossed[ray] or bridged[ray]):
+            # Past the end of a cut, an erased lock goes too.
+            hair[ray, far:] &= not (kinds[nearest[ray]] == OUTER and was[nearest[ray], far + SAME_STROKE :].any())
+        elif twice[nearest[ray]]:
+            hair[ray, near:far] = True
+            for kind, to in ((INNER, near), (OUTER, far)):
+                if (gone[ray] & (edges[ray] == kind)).any():
+                    _move_edge(*own, kind, to)
+        else:
+            _move_edge(*own, kinds[nearest[ray]], (near + far) // 2)
+    return (old | fan.rolled(hair & ~was)) & ~fan.rolled(was & ~hair)
