@@ -25,8 +25,15 @@ def pip(*words: str | Path) -> None:
     subprocess.run([sys.executable, "-m", "pip", "--quiet", *words], check=True)
 
 
-def collect_wheels(folder: Path, target: str, python: str) -> list[Path]:
+def add_backend(archive: zipfile.ZipFile, folder: Path) -> None:
+    """As plain files. Blender would keep an installed wheel of the same version, however old its code."""
     pip("wheel", "--no-deps", "--wheel-dir", folder, ROOT)
+    with zipfile.ZipFile(next(folder.glob("sketchhead-*.whl"))) as wheel:
+        for name in (name for name in wheel.namelist() if not name.startswith("sketchhead_models/")):
+            archive.writestr(f"engine/{name}", wheel.read(name))
+
+
+def collect_wheels(folder: Path, target: str, python: str) -> list[Path]:
     tags = [f"--platform={tag}" for tag in PLATFORMS[target]]
     pip(
         "download",
@@ -61,6 +68,7 @@ def build(output: Path, target: str, python: str) -> Path:
                 ROOT / "CREDITS.md",
             ]:
                 archive.write(file, file.name)
+            add_backend(archive, Path(scratch))
             for wheel in wheels:
                 archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)
         draft.replace(path)

@@ -22,24 +22,24 @@ from .axes import Array
 from .errors import UserError
 
 Message: TypeAlias = tuple[dict[str, Any], dict[str, Array]]
+ENGINE = Path(__file__).with_name("engine")  # where build.py puts the backend
 PATIENCE_SECONDS = 300
 NO_CONSOLE_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 def _environment(python: str) -> dict[str, str]:
-    if python:
-        # Another Python has libraries of its own, which Blender's must not get in the way of.
-        return {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")} | {
-            "PYTHONUTF8": "1"
-        }
-    package = importlib.util.find_spec("sketchhead")
-    if package is None or package.origin is None:
-        version = f"{sys.version_info.major}.{sys.version_info.minor}"
-        raise UserError(f"SketchHead's backend is missing. Install the zip for this system and Python {version}.")
-    return os.environ | {
-        "PYTHONPATH": os.pathsep.join(str(Path(file).parent.parent) for file in (package.origin, np.__file__)),
-        "PYTHONUTF8": "1",
-    }
+    """Another `python` runs this add-on's own backend too, but with its libraries in place of Blender's."""
+    variables = {name: value for name, value in os.environ.items() if not (python and name.startswith("PYTHON"))}
+    folders = [ENGINE]
+    if not python:
+        wheel = importlib.util.find_spec("onnxruntime")
+        if wheel is None or wheel.origin is None:
+            version = f"{sys.version_info.major}.{sys.version_info.minor}"
+            raise UserError(
+                f"SketchHead's libraries are missing. Install the zip for this system and Python {version}."
+            )
+        folders += [Path(file).parent.parent for file in (wheel.origin, np.__file__)]
+    return variables | {"PYTHONPATH": os.pathsep.join(map(str, folders)), "PYTHONUTF8": "1"}
 
 
 class Worker:

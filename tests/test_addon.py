@@ -40,7 +40,8 @@ def built_zip(blender, tmp_path_factory):
 
 def test_the_zip_holds_the_backend_but_not_numpy_or_torch(built_zip):
     wheels = {Path(name).name.split("-")[0] for name in zipfile.ZipFile(built_zip).namelist() if name.endswith(".whl")}
-    assert {"sketchhead", "onnxruntime", "pillow"} <= wheels
+    assert {"onnxruntime", "pillow"} <= wheels
+    assert "engine/sketchhead/assets/encoder.onnx" in zipfile.ZipFile(built_zip).namelist()
     assert not {"numpy", "numba", "torch", "scipy"} & wheels
     assert built_zip.stat().st_size < 250e6
 

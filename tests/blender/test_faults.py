@@ -1,4 +1,3 @@
-import importlib.util
 import re
 import signal
 import subprocess
@@ -59,7 +58,7 @@ def test_a_failure_while_building_leaves_nothing(addon, monkeypatch):
 
 
 def test_damaged_weights_are_reported(addon):
-    weights = Path(importlib.util.find_spec("sketchhead").origin).with_name("assets") / "encoder.onnx"
+    weights = addon.backend.ENGINE / "sketchhead/assets/encoder.onnx"
     whole = weights.read_bytes()
     draw()
     try:

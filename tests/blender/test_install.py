@@ -16,7 +16,7 @@ def test_the_backends_libraries_never_load_in_blender(settings):
     """They would clash with Blender's own, and its NumPy serves every add-on."""
     example_head(settings, "SPLATS")
     assert not {"onnxruntime", "cv2", "PIL", "google.protobuf", "sketchhead"} & sys.modules.keys()
-    wheels = Path(importlib.util.find_spec("sketchhead").origin).parents[1]
+    wheels = Path(importlib.util.find_spec("onnxruntime").origin).parents[1]
     assert not (wheels / "numpy").exists() and wheels not in Path(np.__file__).parents
 
 
