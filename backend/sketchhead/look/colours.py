@@ -20,6 +20,7 @@ SKINS = np.log(np.array(list(SKIN_COLOURS.values())[::-1]) / 255 + FLOOR)
 # How far real skin strays from the named tones: in red against green, and in green against blue.
 STRAY, GREENEST = np.array([0.11, 0.13]), 0.09
 LEAST_HAIR = 250  # pixels of a shot
+PALE_HAIR = 0.25, 0.55  # the brightness of its shaded half
 PAINTED_SKIN, PAINTED = 7, 16  # distances from the paper's hue, in CIELAB
 
 
@@ -102,11 +103,13 @@ def _iris(shot: Shot) -> Array | None:
     return _middling(shot.page.colours_at(shot.frame.page_from_crop(SIZE), floats([found]), 4)[0], 0.2, 0.6)
 
 
-def _hair(shot: Shot, found: parts.Parts) -> Array | None:
+def _hair(shot: Shot, found: parts.Parts, *, glossy: bool = False) -> Array | None:
     for chance in (found.hair, found.chances[parts.BEARD]):
         pixels = shot.colours[cv2.erode(chance, None) > 0.7]
         if len(pixels) > LEAST_HAIR:
-            return _middling(pixels, 0.3, 0.9)
+            lit, shaded = _middling(pixels, 0.3, 0.9), _middling(pixels, 0.1, 0.5)
+            # Sheen adds white, which would turn dark hair grey. Pale hair is bright in itself.
+            return lit - glossy * (lit - shaded).min() * (1 - smoothstep(*PALE_HAIR, shaded @ LUMA))
     return None
 
 
@@ -114,6 +117,8 @@ def _without_cast(hair: Array) -> Array:
     """Hair that is a little green or blue is so from the light. Dyed hair is far more so."""
     red, green, blue = hair
     natural = np.array([max(red, 1.05 * green), green, min(blue, 0.95 * green)])
+    # Even the yellowest hair has its green about midway between its red and its blue.
+    natural[1] = min(green, (natural[0] + natural[2]) / 2)
     natural *= (hair @ LUMA) / (natural @ LUMA + 1e-6)
     return natural + smoothstep(0.1, 0.2, np.abs(natural - hair).max()) * (hair - natural)
 
@@ -127,7 +132,7 @@ def in_photograph(shot: Shot, found: parts.Parts, tone: Array) -> Colours:
         named = np.array(list(EYE_COLOURS.values())) / 255
         nearest = named[np.square(named - eyes).sum(1).argmin()]
         eyes = nearest + np.clip(eyes - nearest, -0.06, 0.06) * (not behind_glasses)
-    hair = _hair(shot, found)
+    hair = _hair(shot, found, glossy=True)
     return Colours(believable(tone), eyes, None if hair is None else _without_cast(hair))
 
 
