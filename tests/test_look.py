@@ -1,4 +1,5 @@
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -55,6 +56,12 @@ def test_the_photograph_decides_the_look_and_the_sketch_the_shape(photograph, wo
     assert iris(head)[2] > iris(head)[0]
     skin = head.skin.colour[:840].astype(int)
     assert (skin[..., 1] > skin[..., 0]).mean() < 1e-4, "the green wall is on the skin"
+
+
+def test_many_threads_can_each_read_a_photograph_at_once(photograph):
+    look = Look(reference=photograph)
+    heads = list(ThreadPoolExecutor(5).map(lambda _: reconstruct(OLD_MAN, look=look), range(5), timeout=120))
+    assert all(apart(face_colour(head), SKIN_COLOURS["brown"]) < 7 for head in heads)
 
 
 def test_fine_detail_of_the_photograph_arrives_and_its_shadows_do_not(photograph):

@@ -1,6 +1,7 @@
 """How the cores are shared."""
 
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import wraps
@@ -12,8 +13,9 @@ from threadpoolctl import ThreadpoolController
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# Runs one step beside another, which NumPy, OpenCV and ONNX Runtime all allow. That step may put one aside too.
-aside = ThreadPoolExecutor(4, "sketchhead").submit
+# Runs one step beside another, which NumPy, OpenCV and ONNX Runtime all allow. That step may put one aside too
+# and wait for it, so any limit on threads could deadlock. One is started only when none is idle.
+aside = ThreadPoolExecutor(sys.maxsize, "sketchhead").submit
 _pools = ThreadpoolController()
 
 
