@@ -1,5 +1,6 @@
 """Fill a Blender mesh from the backend's arrays."""
 
+from collections import defaultdict
 from typing import Any
 
 import bpy
@@ -45,9 +46,12 @@ def has_topology(mesh: Any, arrays: dict[str, Array]) -> bool:
 def add_weights(head: Any, names: list[str], weights: Array) -> None:
     """Blender takes one weight to a call, so vertices go in by equal weights."""
     for name, column in zip(names, np.rint(weights.T * WEIGHT_STEPS), strict=True):
-        group = head.vertex_groups.new(name=name)
-        for level in np.unique(column[column > 0]):
-            group.add(np.flatnonzero(column == level).tolist(), level / WEIGHT_STEPS, "REPLACE")
+        add, weighted = head.vertex_groups.new(name=name).add, np.flatnonzero(column)
+        levels = defaultdict(list)
+        for vertex, level in zip(weighted.tolist(), column[weighted].tolist(), strict=True):
+            levels[level].append(vertex)
+        for level, vertices in levels.items():
+            add(vertices, level / WEIGHT_STEPS, "REPLACE")
 
 
 def positions(points: Any) -> Array:

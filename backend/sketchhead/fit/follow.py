@@ -7,9 +7,10 @@ that what a real head could do is done by identity and only the rest by bending.
 from dataclasses import dataclass, replace
 from functools import cache
 
+import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.fit.basis import points_in_view
 from sketchhead.fit.lines import drawn_lines, nearest_ink
 from sketchhead.fit.prior import identity_covariance
@@ -20,6 +21,7 @@ from sketchhead.geometry import lengths, nearest
 from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.caricature import caricature_modes, cartoon_offsets
+from sketchhead.head.flame import blend
 from sketchhead.head.model import HeadModel
 from sketchhead.head.proportions import expressed, key_scales
 from sketchhead.options import Options
@@ -36,6 +38,7 @@ LINE_SIGMA = 0.9, 0.25, 0.6, 1.5  # view pixels
 LOPSIDED = 0.7, 0.7, 0.4, 0.3  # how readily the two sides differ, against moving together
 SPREAD_CAUTION = 2.0
 MERE_GUESS = 20  # view pixels
+ROUNDING = 1e-5  # of the kernel's diagonal, added so that single precision leaves it positive definite
 FADING = 0.2  # of each expression's weight
 CAMERA_SIGMA = np.array([0.02, 0.02, 0.02, 0.03, 5, 5])
 # How far to look for ink in each round, in the encoder's expected errors.
@@ -159,18 +162,20 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
     for own, variance in zip(fields, variances, strict=True):
         kernel += (own @ own.T) * ((ways * variance) @ ways.T)
     system = kernel.astype(float)
-    system.flat[:: len(ways) + 1] += np.concatenate([pull.sigma for pull in pulls]) ** 2
+    system.flat[:: len(ways) + 1] += np.concatenate([pull.sigma for pull in pulls]) ** 2 + ROUNDING * kernel.diagonal()
 
     # Each round starts afresh, so the prior weighs the whole change.
     so_far = (anchors.on(fit.neutral - freedom.start) * ways).sum(1)
     so_far += by_key @ (fit.expression - freedom.expression)[used]
-    forces = np.linalg.solve(system, np.concatenate([pull.distances for pull in pulls]) + so_far).astype(np.float32)
+    wanted = np.concatenate([pull.distances for pull in pulls]) + so_far
+    forces = floats(cv2.solve(system, wanted[:, None], flags=cv2.DECOMP_CHOLESKY)[1][:, 0])
     shape, fades, steps = np.split(forces @ linear, [count, count + len(used)])
     expression = freedom.expression.copy()
     expression[used] = np.clip(expression[used] + fades @ fading, 0, 1)
     amounts = fields.swapaxes(1, 2) @ (forces[:, None] * ways) * variances[:, None]
     bending = aside(np.matmul, warps, amounts.reshape(-1, 3))
-    change = (modes.reshape(-1, count) @ (freedom.modes @ shape)).reshape(-1, 3)
+    identity, caricature = np.split(freedom.modes @ shape, [len(model.flame.identity)])
+    change = blend(identity, model.flame.identity) + blend(caricature, caricature_modes(model))
     steps = steps.reshape(-1, 6) * CAMERA_SIGMA
     cameras = [camera.moved(step) for camera, step in zip(fit.cameras, steps, strict=True)]
     return replace(fit, neutral=freedom.start + change + bending.result(), expression=expression, cameras=cameras)

@@ -28,6 +28,7 @@ from sketchhead.self_check import self_check
 from sketchhead.sketch.frame import invert, transform
 from sketchhead.sketch.strokes import Strokes
 from sketchhead.splat.build import bind_splats, surface_splats
+from sketchhead.threads import aside
 from sketchhead.worker import replies
 from sketchhead.worker.message import Message
 
@@ -89,8 +90,9 @@ def _as_in_scene(head: Head, stored: Head, arrays: Arrays, sign: int = 1) -> Hea
 
 
 def _whole(head: Head, fields: dict[str, Any]) -> Message:
+    pictures = aside(replies.pictures_of, head)
     names, content = _to_store(head)
-    parts = replies.mesh_of(head) | replies.pictures_of(head) | replies.shown_as(head, fields["show"])
+    parts = replies.mesh_of(head) | replies.shown_as(head, fields["show"]) | pictures.result()
     return names | replies.names_of(head), content | parts
 
 
