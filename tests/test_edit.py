@@ -120,7 +120,9 @@ def test_a_scar_is_cut_and_darkened_and_can_be_erased(shaved):
 
 def test_hair_grows_on_a_bald_head_and_a_beard_where_it_is_hatched(shaved):
     camera = camera_for(shaved)
-    haired = edit(shaved, EDITS["hair on a bald head"][2](shaved, camera).drawing, camera)
+    wig = EDITS["hair on a bald head"][2](shaved, camera)
+    haired = edit(shaved, wig.drawing, camera)
+    assert miss(shaved, haired, camera, wig)[1] < 1
     bearded = edit(haired, EDITS["goatee"][2](haired, camera).drawing, camera)
     assert len(haired.groom.strands["scalp"]) > 3000 and len(bearded.groom.strands["beard"]) > 100
     np.testing.assert_array_equal(bearded.neutral, shaved.neutral)
@@ -156,6 +158,20 @@ def test_a_loop_across_the_chin_is_a_beard_and_can_be_drawn_longer(shaved):
     assert lowest(longer, "beard") > lowest(bearded, "beard") + 12
     x, y = (place(shaved, camera, 8, (0, 6, 0)) / 2).astype(int)
     assert lines_of(longer, camera).beard[y, x] > 0.5
+
+
+ARCH = [(-105, 10), (-100, -150), (-70, -225), (0, -252), (70, -225), (100, -150), (105, 10)]
+HAIRLINE = [(-62, 0), (-65, -110), (-45, -165), (0, -182), (45, -165), (65, -110), (62, 0)]
+
+
+@pytest.mark.parametrize("strokes", [[ARCH], [ARCH, HAIRLINE], [ARCH + HAIRLINE[::-1] + ARCH[:1]]])
+def test_long_hair_is_drawn_on_a_bald_head_open_or_closed_and_leaves_the_face_bare(shaved, strokes):
+    camera = camera_for(shaved)
+    haired = sketched(shaved, camera, strokes)
+    shown = lines_of(haired, camera)
+    assert lowest(haired, "scalp") > 0 and shown.at(shown.hair, place(shaved, camera, 8, (0, 205, 0))[None]) > 0.5
+    assert shown.at(shown.hair, camera.project(shaved.landmarks[27:])).max() < 0.1
+    np.testing.assert_array_equal(haired.neutral, shaved.neutral)
 
 
 def test_level_strokes_on_the_forehead_are_wrinkles(shaved):

@@ -10,11 +10,12 @@ from sketchhead.editing.masks import distance_to
 from sketchhead.geometry import lengths, smoothstep, turns, unit
 from sketchhead.hair.paths import at, share_before
 from sketchhead.hair.strands import Strands
+from sketchhead.head import landmarks
 from sketchhead.head.head import Head
 from sketchhead.head.texels import sample
 from sketchhead.look.maps import blurred
 from sketchhead.render.camera import Camera
-from sketchhead.render.lines import Lines, in_front
+from sketchhead.render.lines import Lines, coverage, in_front
 
 OVERSHOOT = 1.15  # stretched hair is thinner at its edge
 
@@ -142,7 +143,9 @@ def stretched(
     moves = sample(field, places[..., :2])
     touched = np.flatnonzero(moves[..., 0].any(1))
     points, places, moves = points[touched], places[touched], moves[touched]
-    share = smoothstep(0.001, 0.012, lengths(points - points[:, :1])) * OVERSHOOT
+    # Long strands that rose as steeply as short ones would stand up in tufts at the parting.
+    from_root = lengths(points - points[:, :1])
+    share = smoothstep(0.001, np.maximum(0.012, 0.15 * from_root[:, -1:]), from_root) * OVERSHOOT
     offsets = (
         moves * share[..., None] / camera.magnification(-places[..., 2:]) @ camera.view_from_head[:2, :3] * flip
     ).astype(np.float32)
@@ -156,10 +159,20 @@ def stretched(
     return _with_some(head, strands, touched, points + offsets) + filling
 
 
-def fitted_in(head: Head, strands: Strands, change: Change, whole: bool) -> Strands:
+def shaped_to(head: Head, strands: Strands, change: Change) -> Strands:
+    """A whole new head of hair, bent to its outline. As it grows, it sinks at the parting."""
+    lines = change.lines
+    shown = cv2.resize(coverage(head, [strands], lines.camera, lines.raster)[0], change.wanted.shape[::-1]) > 0.5
+    # Following every corner would kink the strands.
+    old, new = (blurred(floats(mask | lines.on_head), 6) > 0.5 for mask in (shown, change.wanted))
+    eyes, chin = lines.camera.project(head.landmarks[[landmarks.EYES.start, landmarks.CHIN]])[:, 1]
+    # Ends that hang are left to hang.
+    freedom = smoothstep(0, 12, distance_to(lines.on_head)) * smoothstep(chin, eyes, np.arange(len(old))[:, None])
+    return stretched(head, strands, lines, old, new, floats(freedom), floats([1, 1, 1]))
+
+
+def fitted_in(head: Head, strands: Strands, change: Change) -> Strands:
     """The parts of new `strands` that lie in the added area. Those that begin away from the scalp are extensions."""
-    if whole:
-        return strands
     points = strands.points(head.neutral, head.vertices).astype(np.float32)
     places = change.lines.camera.project(points)
     seen = in_front(places, change.lines.raster)

@@ -19,12 +19,12 @@ from sketchhead.editing.masks import (
     with_inside,
     without_specks,
 )
-from sketchhead.editing.outline import refilled
+from sketchhead.editing.outline import arches, first_hair, refilled
 from sketchhead.hair.roots import vertex_zones
 from sketchhead.head import landmarks
 from sketchhead.head.head import Head
 from sketchhead.render import lines as kinds
-from sketchhead.render.lines import Lines, solid_triangles
+from sketchhead.render.lines import Lines, in_front, solid_triangles
 
 KINDS = ("auto", "shape", "surface", "hair")
 GAP = 9  # pixels that a stroke may stop short of the line that it was meant to meet
@@ -52,6 +52,7 @@ class _Picture:
     head: Array
     scalp: Array
     jaw: Array
+    nose: Array
     hair: Array
     beard: Array
     lines: dict[str, Array]
@@ -68,6 +69,10 @@ class _Picture:
             cv2.resize(m.astype(np.float32), size) > 0.5
             for m in (lines.raster.triangle >= 0, *zones.transpose(2, 0, 1), lines.hair, lines.beard)
         )
+        nose = np.zeros(size[::-1], np.uint8)
+        tip = lines.camera.project(head.model.anchors["points"][[landmarks.NOSE_TIP - 1]].on(head.vertices))
+        if in_front(tip, lines.raster).all():
+            cv2.circle(nose, np.rint(tip[0, :2]).astype(int), 2, 1, cv2.FILLED)
         eyes = lines.camera.project(
             head.model.anchors["points"][landmarks.NAMES["nose_bridge"]].on(head.vertices) - (0, 0, 0.03)
         )[:2]
@@ -78,9 +83,8 @@ class _Picture:
             "hair": (kinds.HAIR,),
             "beard": (kinds.BEARD,),
         }
-        return cls(
-            on_head, scalp, jaw, hair, beard, {name: lines.drawn(kinds=own) < 150 for name, own in drawn.items()}, eyes
-        )
+        ink = {name: lines.drawn(kinds=own) < 150 for name, own in drawn.items()}
+        return cls(on_head, scalp, jaw, on_head & (nose > 0), hair, beard, ink, eyes)
 
 
 def _cells(difference: Difference, kept: Array, zone: Array) -> tuple[Array, Array]:
@@ -166,6 +170,10 @@ def read_intent(head: Head, lines: Lines, difference: Difference, kind: str, sca
     to_erased = np.minimum.reduce(list(near.values()))
     may_grow = head.groom is not None and kind != "shape"
 
+    if may_grow and not old.hair.any() and (drawn := arches(free, old.scalp, near["skin"] < GAP, old.eyes)).any():
+        hair, free = first_hair(drawn, old.head, old.scalp, old.eyes), free & ~drawn
+        replaced &= ~widened(hair, 3)
+
     if may_grow and free.any():
         # Hatching is hair or beard, by where it lies.
         patches = _hatching(free & (to_erased > 0.012 * scale), scale)
@@ -187,6 +195,8 @@ def read_intent(head: Head, lines: Lines, difference: Difference, kind: str, sca
         # A space that new strokes close in is hair if it lies on hair or scalp. Otherwise they go over a line.
         labels, closed = _cells(difference, kept, hulls_of(free, GAP))
         fresh = closed & (share_of(labels, widened(free, 2)) > 0) & (share_of(labels, old.hair | old.beard) < 0.5)
+        # Long hair that meets the jaw closes in the face too.
+        fresh &= share_of(labels, old.nose) == 0
         if fresh.any():
             hairy = share_of(labels, widened(old.scalp | (old.hair & ~widened(old.lines["skin"], 6)), 4)) > 0.03
             lone = share_of(labels, widened(kept, 3)) == 0

@@ -1,4 +1,4 @@
-"""Where hair is to be, once part of its outline has been drawn again.
+"""Where hair is to be, once its outline has been drawn, or part of it drawn again.
 
 Seen from between the eyes, hair has an inner edge and an outer one. Each ray from there is settled by itself, so gaps
 between strokes, and slivers that the eraser missed, do no harm.
@@ -10,12 +10,17 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.editing.masks import distance_to, widened
+from sketchhead.look.maps import blurred
 
 RAYS = 540
 INNER, OUTER = 1, -1  # how the hair changes at an edge, going outwards
 SAME_STROKE = 7  # pixels along a ray
 THINNEST = 3  # pixels of hair that stay over the skull, however closely it is drawn
 WIDEST_GAP = 14  # rays between two strokes that are bridged
+ARCH = 210  # the fewest rays that an outline or hairline of a whole head of hair crosses; a wrinkle crosses fewer
+RECEDING = 22  # pixels from the lowest place that roots can be to the usual hairline
+JOINED = 6  # pixels round strokes that count as one
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,9 @@ class _Fan:
 
     def unrolled(self, mask: Array, grown: int = 0) -> Array:
         return self._warp(cv2.dilate(mask.astype(np.uint8), None, iterations=grown), (max(self.shape), RAYS), 0) > 0
+
+    def numbered(self, labels: Array) -> Array:
+        return self._warp(np.where(labels < 256, labels, 0), (max(self.shape), RAYS), 0)
 
     def rolled(self, rays: Array) -> Array:
         return self._warp(rays, self.shape[::-1], cv2.WARP_INVERSE_MAP) > 0
@@ -92,3 +100,32 @@ def refilled(old: Array, head: Array, strokes: Array, erased: Array, centre: Arr
         else:
             _move_edge(*own, kinds[nearest[ray]], (near + far) // 2)
     return (old | fan.rolled(hair & ~was)) & ~fan.rolled(was & ~hair)
+
+
+def arches(strokes: Array, scalp: Array, reshaped: Array, centre: Array) -> Array:
+    """Those of `strokes` that sweep over the `scalp`. One alone, where the skull is `reshaped`, is a new skull."""
+    fan = _Fan((float(centre[0]), float(centre[1])), strokes.shape)
+    count, labels = cv2.connectedComponents(widened(strokes, JOINED).astype(np.uint8))
+    rays, over_scalp = fan.numbered(labels), fan.unrolled(scalp).any(1)
+    crossed = np.zeros((count, RAYS), bool)
+    crossed[rays, np.arange(RAYS)[:, None]] = True
+    wide = (crossed.sum(1) > ARCH) & ((crossed & over_scalp).sum(1) > min(ARCH, over_scalp.sum()) / 2)
+    found = strokes & wide[labels]
+    layers = np.diff(fan.unrolled(found, 2).astype(np.int8)).clip(0).sum(1)
+    return found & ((layers > 1).sum() > ARCH / 2 or not (found & reshaped).any())
+
+
+def first_hair(strokes: Array, head: Array, scalp: Array, centre: Array) -> Array:
+    """Flags (H, W) of the hair that `strokes` give a bald head. They need not be closed, or have both edges."""
+    fan = _Fan((float(centre[0]), float(centre[1])), head.shape)
+    nearest, away = _nearest_ray(fan.unrolled(strokes, 1).any(1))
+    hairline = fan.unrolled(strokes & head, 1)[nearest]
+    usual = fan.unrolled(blurred(distance_to(head & ~scalp), 6) > RECEDING)
+    on_head = np.where(hairline.any(1)[:, None], hairline.cumsum(1) > 1, usual)
+    above_the_ends = strokes.any(1)[::-1].cumsum()[::-1, None] > 0
+    on_head = head & (scalp | above_the_ends) & fan.rolled(on_head & (away <= WIDEST_GAP)[:, None])
+    # Beside the head, each row is filled from its outermost strokes to the middle.
+    bounds, middle = cv2.dilate(strokes.astype(np.uint8), np.ones((JOINED, 1), np.uint8)), head.shape[1] // 2
+    left, right = bounds.cumsum(1) > 0, bounds[:, ::-1].cumsum(1)[:, ::-1] > 0
+    beside = np.where(np.arange(head.shape[1]) < middle, left, right)
+    return on_head | (beside | widened(on_head, THINNEST)) & ~head

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array, floats
-from sketchhead.editing.barber import Change, cut, fitted_in, stretched
+from sketchhead.editing.barber import Change, cut, fitted_in, shaped_to, stretched
 from sketchhead.editing.masks import distance_to, without_specks
 from sketchhead.geometry import lengths, smoothstep
 from sketchhead.hair.beard import grow_beard
@@ -108,7 +108,7 @@ def restyle(
         for name, own in ((name, own) for name, own in grown.items() if own):
             made = finished(model, name, own, head.vertices, head.neutral, _colour(head.groom), 0)
             # A bald head gets hair all round.
-            made = fitted_in(head, made, change, whole=kind == "hair" and not strands.get(name))
+            made = (shaped_to if kind == "hair" and not strands.get(name) else fitted_in)(head, made, change)
             fresh[name] = made + _mirror_image(head, made) if mirror and strands.get(name) else made
     joined = strands | {name: strands[name] + own if name in strands else own for name, own in fresh.items()}
     fresh, shade = lit(model, head.neutral, joined, {name: own for name, own in fresh.items() if len(own)})

@@ -192,6 +192,9 @@ def hull_of(model: HeadModel, vertices: Array, drawings: list[HairDrawing]) -> H
     inner = np.maximum(cv2.GaussianBlur(inner.astype(np.float32), (1, 13), 2.2) * loose + inner * (1 - loose), skin)
     hull = Hull(capsule, skin, np.minimum(inner, outer - THINNEST), outer, expected, scalp)
     values, weights = np.array([_seen_cover(hull, drawing) for drawing in drawings]).swapaxes(0, 1)
+    # The top is seen edge-on, and a crest drawn there runs on over it.
+    crest = drawings[0].at(drawings[0].hair, hull.surface(np.array([skin, (skin + outer) / 2]))).min(0)
+    expected = np.maximum(expected, crest * smoothstep(1.0, 0.8, DESCENTS))
     doubt = np.maximum(1 - weights.sum(0), 0)
     cover = ((values * weights).sum(0) + doubt * expected) / (weights.sum(0) + doubt)
     return Hull(capsule, skin, hull.inner.astype(np.float32), outer, smoothed(cover, 0.6), scalp)

@@ -136,11 +136,11 @@ def in_front(places: Array, raster: Raster) -> Array:
     return places[..., 2] > sample(np.maximum(raster.depth, -1e3), places[..., :2] / 2 - 0.25) - 0.002
 
 
-def _coverage(head: Head, names: tuple[str, ...], camera: Camera, raster: Raster) -> tuple[Array, Array, list[Array]]:
-    """Where these kinds of hair show, where they lie in front of the skin, and some of their outer strands."""
+def coverage(head: Head, hair: list[Strands], camera: Camera, raster: Raster) -> tuple[Array, Array, list[Array]]:
+    """Where these strands show, where they lie in front of the skin, and some of the outer ones."""
     height, width = raster.depth.shape
     area, shown = np.zeros(height * width), []
-    for strands in (head.groom.strands[name] for name in names if head.groom and name in head.groom.strands):
+    for strands in hair:
         places = camera.project(strands.points(head.neutral, head.vertices))
         # Each segment counts at a place of its own along it, which evens out the gaps between points.
         steps = np.diff(places, axis=1)
@@ -241,8 +241,10 @@ def depth_of(head: Head, camera: Camera) -> Raster:
 def lines_of(head: Head, camera: Camera) -> Lines:
     camera = at_line_size(camera)
     raster = depth_of(head, camera)
+    grown = head.groom.strands if head.groom else {}
     (hair, hair_over, strands), (beard, beard_over, _) = (
-        _coverage(head, names, camera, raster) for names in (("scalp",), ("beard", "moustache"))
+        coverage(head, [grown[name] for name in names if name in grown], camera, raster)
+        for names in (("scalp",), ("beard", "moustache"))
     )
     lines = skin_lines(head, camera, raster, np.maximum(hair_over, beard_over))
     outlines = draw_lines([line.pixels for line in lines if line.kind == OUTLINE], camera)
