@@ -83,3 +83,8 @@ def run(*words):
         return main([str(word) for word in words])
     except SystemExit as exit:
         return exit.code
+
+
+@pytest.fixture(scope="session")
+def shaved():
+    return sketchhead.reconstruct(EXAMPLES / "woman.png", look=sketchhead.Look(hair="none"))

@@ -5,20 +5,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from conftest import EXAMPLES
 from edits import Region, miss, untouched
 from redrawing import EDITS, bend, place, scratch
-from sketchhead import Camera, Look, UnreadableError, camera_for, edit, reconstruct, render_head, splats_of
+from sketchhead import Camera, UnreadableError, camera_for, edit, render_head, splats_of
 from sketchhead.editing.uv_mask import uv_mask
 from sketchhead.head.texels import sample_uv, vertex_uv
 from sketchhead.measure.soundness import soundness
 from sketchhead.output.head_file import decode_head, encode_head
 from sketchhead.render.lines import CREASE, lines_of
-
-
-@pytest.fixture(scope="module")
-def shaved():
-    return reconstruct(EXAMPLES / "woman.png", look=Look(hair="none"))
 
 
 def lines(head, camera):
@@ -133,58 +127,6 @@ def test_a_haircut_goes_all_the_way_round(woman):
     cut = edit(woman, EDITS["haircut"][2](woman, camera).drawing, camera)
     ends = np.percentile(cut.groom.strands["scalp"].points(cut.neutral)[..., 1], 0.2)
     assert ends == pytest.approx(woman.landmarks[57, 1], abs=0.005)
-
-
-def sketched(head, camera, strokes, erased=()):
-    """With a thick pen, and in millimetres right and down from the chin."""
-    drawing = lines(head, camera)
-    for own, tone, width in ((erased, 255, 16), (strokes, 60, 3)):
-        pixels = [place(head, camera, 8) + np.array(line) * camera.focal / 1000 for line in own]
-        cv2.polylines(drawing, [line.round().astype(np.int32) for line in pixels], False, tone, width, cv2.LINE_AA)
-    return edit(head, drawing, camera)
-
-
-def lowest(head, name):
-    return 1000 * (head.landmarks[8, 1] - np.percentile(head.groom.strands[name].points(head.neutral)[..., 1], 0.5))
-
-
-def test_a_loop_across_the_chin_is_a_beard_and_can_be_drawn_longer(shaved):
-    camera = camera_for(shaved)
-    bearded = sketched(shaved, camera, [[(-40, -25), (0, -15), (40, -25), (25, 5), (0, 12), (-25, 5), (-40, -25)]])
-    np.testing.assert_array_equal(bearded.neutral, shaved.neutral)
-    longer = sketched(
-        bearded, camera, [[(-34, -8), (-20, 25), (0, 40), (20, 25), (34, -8)]], [[(-22, 5), (0, 11), (22, 5)]]
-    )
-    assert lowest(longer, "beard") > lowest(bearded, "beard") + 12
-    x, y = (place(shaved, camera, 8, (0, 6, 0)) / 2).astype(int)
-    assert lines_of(longer, camera).beard[y, x] > 0.5
-
-
-ARCH = [(-105, 10), (-100, -150), (-70, -225), (0, -252), (70, -225), (100, -150), (105, 10)]
-HAIRLINE = [(-62, 0), (-65, -110), (-45, -165), (0, -182), (45, -165), (65, -110), (62, 0)]
-
-
-@pytest.mark.parametrize("strokes", [[ARCH], [ARCH, HAIRLINE], [ARCH + HAIRLINE[::-1] + ARCH[:1]]])
-def test_long_hair_is_drawn_on_a_bald_head_open_or_closed_and_leaves_the_face_bare(shaved, strokes):
-    camera = camera_for(shaved)
-    haired = sketched(shaved, camera, strokes)
-    shown = lines_of(haired, camera)
-    assert lowest(haired, "scalp") > 0 and shown.at(shown.hair, place(shaved, camera, 8, (0, 205, 0))[None]) > 0.5
-    assert shown.at(shown.hair, camera.project(shaved.landmarks[27:])).max() < 0.1
-    np.testing.assert_array_equal(haired.neutral, shaved.neutral)
-
-
-def test_level_strokes_on_the_forehead_are_wrinkles(shaved):
-    lined = sketched(shaved, camera_for(shaved), [[(-30, y), (0, y - 3), (30, y)] for y in (-155, -164, -173)])
-    assert "scalp" not in lined.groom.strands and (lined.displacement - shaved.displacement).min() < -0.0005
-
-
-def test_short_hair_is_drawn_long_with_open_strokes():
-    short = reconstruct(EXAMPLES / "woman.png", look=Look(hair="short"))
-    camera = camera_for(short)
-    half = 1000 * short.groom.strands["scalp"].points(short.neutral)[..., 0].max() - 6
-    sides = [[(x * half, -140), (x * (half + 12), -70), (x * (half + 12), 10), (x * 60, 15)] for x in (-1, 1)]
-    assert lowest(sketched(short, camera, sides), "scalp") > 0 > lowest(short, "scalp")
 
 
 @pytest.mark.parametrize("yaw, pitch", [(85, 0), (80, 0), (60, 0), (90, 10), (-90, 0)])

@@ -1,6 +1,6 @@
 """What was erased from a drawing and what was added, and the part of the picture that an edit may change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -43,6 +43,10 @@ class Difference:
         # A stroke keeps its whole width where it runs beside an old line.
         added = new & (cv2.dilate(fresh.astype(np.uint8), None) > 0)
         return cls(new, added, without_specks(old & gone), gone)
+
+    def without(self, area: Array) -> "Difference":
+        """As if nothing had changed in `area`."""
+        return replace(self, added=self.added & ~area, erased=self.erased & ~area, gone=self.gone & ~area)
 
     @cached_property
     def changed(self) -> Array:

@@ -8,11 +8,12 @@ import numpy as np
 from sketchhead.arrays import Array
 from sketchhead.editing.barber import carried
 from sketchhead.editing.difference import Difference
-from sketchhead.editing.intent import KINDS, read_intent
-from sketchhead.editing.masks import distance_to, with_inside
+from sketchhead.editing.features import Sign, read_signs
+from sketchhead.editing.intent import KINDS, Intent, read_intent
+from sketchhead.editing.masks import distance_to, widened, with_inside
 from sketchhead.editing.repaint import repaint
-from sketchhead.editing.reshape import reshape
-from sketchhead.editing.restyle import recoloured, restyle
+from sketchhead.editing.reshape import Redrawn, reshape
+from sketchhead.editing.restyle import recoloured, restyle, with_new_brow
 from sketchhead.editing.same_view import refuse_other_views
 from sketchhead.errors import UnreadableError
 from sketchhead.fit.basis import ibug_landmarks
@@ -24,7 +25,7 @@ from sketchhead.look.reference import read_reference
 from sketchhead.look.shot import Shot
 from sketchhead.options import Picture
 from sketchhead.render.camera import Camera
-from sketchhead.render.lines import lines_of
+from sketchhead.render.lines import Lines, lines_of
 from sketchhead.sketch.frame import Frame, transform
 from sketchhead.sketch.page import Page
 from sketchhead.threads import one_blas_thread
@@ -55,6 +56,25 @@ def _shot(head: Head, camera: Camera, drawing: Array) -> Shot:
     return Shot(Page(drawing), frame, head.model, head.vertices, page_from_head, points)
 
 
+def _reshaped(
+    old: Head, lines: Lines, intent: Intent, signs: list[Sign], ink: Array, margin: float, mirror: bool, kind: str
+) -> Head:
+    """Changes of shape that are far apart are made one by one."""
+    if not (intent.replaced.any() or signs):
+        return old
+    head, changed = old, np.any([intent.replaced, intent.targets, *(sign.area for sign in signs)], axis=0)
+    count, groups = cv2.connectedComponents((distance_to(changed) < 1.5 * margin).astype(np.uint8))
+    for own in (groups == number for number in range(1, count)):
+        redrawn = Redrawn(intent.replaced & own, intent.targets & own, ink, [s for s in signs if own[s.area].any()])
+        freedom = _freedom(changed & own, margin)
+        head = carried(
+            head, reshape(head, lines, redrawn, freedom, mirror, kind == "auto"), lines.camera, freedom, mirror
+        )
+    rotation = unit(head.pixels_from_head[:, :3]) * [[1], [-1], [1]]
+    moved = ibug_landmarks(head.model, head.vertices, rotation) - ibug_landmarks(head.model, old.vertices, rotation)
+    return replace(head, landmarks=head.landmarks + moved)
+
+
 def apply_changes(
     head: Head, camera: Camera, before: Array, after: Array, kind: str, mirror: bool, photograph: Picture | None
 ) -> Head:
@@ -65,7 +85,7 @@ def apply_changes(
     if not difference.changed.any():
         return head
     lines = lines_of(head, camera)
-    camera, old = lines.camera, head
+    camera = lines.camera
     scale = float(camera.magnification(camera.in_view(head.framing[:3])[2:])[0])
     margin, shot = MARGIN * face_height(head) * scale, _shot(head, camera, after)
 
@@ -80,32 +100,23 @@ def apply_changes(
             else recoloured(head, lines, lasso, HAIR_GAIN * to_linear(reference.colours.hair))
         )
 
+    signs = [] if kind == "surface" else read_signs(head, lines, difference, scale)
+    signs = [sign for sign in signs if sign.brow or kind != "hair"]
+    for sign in signs:
+        difference = difference.without(widened(sign.area, 3))
     intent = read_intent(head, lines, difference, kind, scale)
     if intent.marks.any() or intent.smoothed.any():
         head = repaint(head, camera, shot, intent.marks, distance_to(intent.smoothed) < 0.003 * scale, None, mirror)
     for name, was, wanted in (("hair", lines.hair, intent.hair), ("beard", lines.beard, intent.beard)):
         was = cv2.resize(was, wanted.shape[::-1]) > 0.5
-        if (was != wanted).any():
-            head = restyle(head, lines, shot, name, was, wanted, _freedom(was != wanted, margin), mirror)
-    if intent.replaced.any():
-        count, groups = cv2.connectedComponents(
-            (distance_to(intent.replaced | intent.targets) < 1.5 * margin).astype(np.uint8)
-        )
-        for replaced, targets in (
-            (intent.replaced & (groups == n), intent.targets & (groups == n)) for n in range(1, count)
-        ):
-            freedom = _freedom(replaced | targets, margin)
-            head = carried(
-                head,
-                reshape(head, lines, replaced, targets, difference.ink, freedom, mirror, kind == "auto"),
-                camera,
-                freedom,
-                mirror,
+        afresh = intent.afresh and name == "hair"
+        if (changed := was | wanted if afresh else was != wanted).any():
+            head = restyle(
+                head, lines, shot, name, was & (not afresh), wanted, _freedom(changed, margin), mirror, afresh
             )
-        rotation = unit(head.pixels_from_head[:, :3]) * [[1], [-1], [1]]
-        moved = ibug_landmarks(head.model, head.vertices, rotation) - ibug_landmarks(head.model, old.vertices, rotation)
-        head = replace(head, landmarks=head.landmarks + moved)
-    return head
+    for sign in (sign for sign in signs if sign.brow):
+        head = with_new_brow(head, lines, sign, mirror)
+    return _reshaped(head, lines, intent, [s for s in signs if not s.brow], difference.ink, margin, mirror, kind)
 
 
 @one_blas_thread

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
-from sketchhead.editing.masks import distance_to, widened
+from sketchhead.editing.masks import distance_to, share_of, widened
 from sketchhead.look.maps import blurred
 
 RAYS = 540
@@ -69,6 +69,13 @@ def _move_edge(hair: Array, head: Array, edges: Array, kind: int, to: int) -> No
         hair[min(edge, to) : max(edge, to)] = to > edge
 
 
+def _held_by_its_outline(removed: Array, head: Array, edges: Array, erased: Array) -> Array:
+    """Stretches on the `head` whose outer edge is still drawn: a ray through a sideburn goes on to the nape."""
+    stretches = np.diff(removed, prepend=False).cumsum().reshape(removed.shape) * removed
+    held = np.isin(stretches, stretches[np.roll((edges == OUTER) & ~erased, -1, axis=1)])
+    return removed & held & (share_of(stretches, head) > 0.5)[stretches]
+
+
 def refilled(old: Array, head: Array, strokes: Array, erased: Array, centre: Array) -> Array:
     """Flags (H, W) of the hair, which was `old`. `centre` is the pixel between the eyes."""
     fan = _Fan((float(centre[0]), float(centre[1])), old.shape)
@@ -82,7 +89,11 @@ def refilled(old: Array, head: Array, strokes: Array, erased: Array, centre: Arr
     apart = np.where(gone & (edges != 0), np.abs(np.arange(ink.shape[1]) - last[:, None]), np.inf)
     rays, rubbed = np.arange(RAYS), np.isfinite(apart).any(1)
     kinds = edges[rays, apart.argmin(1)]
-    kinds = kinds[_nearest_ray(rubbed & crossed)[0]] if (rubbed & crossed).any() else np.full(RAYS, OUTER)
+    kinds = (
+        kinds[_nearest_ray(rubbed & crossed)[0]]
+        if (rubbed & crossed).any()
+        else np.where(was[rays, last], OUTER, INNER)
+    )
     kinds = np.where(skin[rays, last], kinds, np.where(was[rays, last], kinds, OUTER))
     nearest, away = _nearest_ray(crossed)
     bridged = _nearest_ray(away > WIDEST_GAP // 2)[1] > WIDEST_GAP // 2
@@ -99,6 +110,7 @@ def refilled(old: Array, head: Array, strokes: Array, erased: Array, centre: Arr
                     _move_edge(*own, kind, to)
         else:
             _move_edge(*own, kinds[nearest[ray]], (near + far) // 2)
+    hair |= _held_by_its_outline(was & ~hair, skin, edges, fan.unrolled(erased, WIDEST_GAP))
     return (old | fan.rolled(hair & ~was)) & ~fan.rolled(was & ~hair)
 
 

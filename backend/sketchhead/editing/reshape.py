@@ -7,6 +7,7 @@ import numpy as np
 
 from sketchhead.arrays import Array
 from sketchhead.editing.difference import middle_pixels
+from sketchhead.editing.features import Sign
 from sketchhead.editing.masks import distance_to
 from sketchhead.editing.matching import matched
 from sketchhead.geometry import lengths, smoothstep, vertex_normals
@@ -17,16 +18,28 @@ from sketchhead.head.head import Head
 from sketchhead.head.repair import make_sound
 from sketchhead.head.texels import sample
 from sketchhead.render.camera import Camera
-from sketchhead.render.lines import FEATURE, OUTLINE, Lines, draw_lines
+from sketchhead.render.lines import FEATURE, OUTLINE, Lines
 from sketchhead.splat import studio
 
 MOST_HANDLES, MOST_HELD, MOST_TARGETS = 90, 45, 220
 SPACING, RUN_ON = 3, 16  # pixels between handles, and that they go on for past the changed strokes
 # The shapes that a drawing may call on, and how readily. Each moves little but the lines that it is named for.
 EXPRESSIONS = {"eyeBlink": 1, "eyeWide": 0.3, "eyeLook": 0.5, "jawOpen": 0.5, "mouthSmile": 0.4, "mouthFrown": 0.3,
-               "mouthUpperUp": 0.25, "mouthLowerDown": 0.3}  # fmt: skip
+               "mouthUpperUp": 0.25, "mouthLowerDown": 0.3, "mouthFunnel": 0.15, "mouthStretch": 0.1}  # fmt: skip
+SIGN_WEIGHT = 0.5  # a sign says less of each place than a line that is drawn for it
+ARCH = 0.03  # metres: the radius of the face's curve round the mouth
 AJAR = 0.5  # of the gap of a half-open mouth
 ROUNDS, NOISE = 10, 0.45  # and pixels
+
+
+@dataclass(frozen=True)
+class Redrawn:
+    """One part of a drawing, as flags (H, W)."""
+
+    replaced: Array  # lines of the skin that are to move
+    strokes: Array  # and where to
+    ink: Array
+    signs: list[Sign]
 
 
 @dataclass(frozen=True)
@@ -38,6 +51,14 @@ class _Samples:
 
     def __getitem__(self, index: Array) -> "_Samples":
         return _Samples(self.anchors[index], self.pixels[index], self.on_outline[index], self.redrawn[index])
+
+    def before(self, signs: list[Sign], head: Head, camera: Camera) -> "_Samples":
+        """These, and then the places that `signs` move."""
+        own = [Anchors(np.tile(sign.anchors.corners, 2), np.tile(sign.anchors.weights / 2, 2)) for sign in signs]
+        anchors = Anchors.join([self.anchors, *own])
+        more = np.ones(len(anchors) - len(self.anchors), bool)
+        pixels = np.r_[self.pixels, camera.project(anchors[len(self.anchors) :].on(head.vertices))[:, :2]]
+        return _Samples(anchors, pixels, np.r_[self.on_outline, ~more], np.r_[self.redrawn, more])
 
     def at_most(self, count: int) -> "_Samples":
         return self[_evenly(len(self.pixels), count)]
@@ -75,24 +96,11 @@ def _on(mask: Array, pixels: Array) -> Array:
     return sample(cv2.dilate(mask.astype(np.float32), None), pixels) > 0.6
 
 
-def _left_out(head: Head, camera: Camera, samples: _Samples, strokes: Array, ink: Array, replaced: Array) -> Array:
-    """Flags of lines that were erased and have no new stroke, and so just go along with the rest."""
-    model, erased = head.model, samples.redrawn
-    # An iris that was erased with its lids has gone behind them.
-    iris = ~model.regions["skin"][samples.anchors.corners[:, 0]]
-    iris &= strokes.sum() < 0.6 * replaced.sum() and iris[erased].sum() < 0.7 * erased.sum()
-    # One line, or one loop, in place of a whole mouth is where its lips meet or part.
-    rims = camera.project(
-        np.concatenate([model.anchors[f"outer_{lip}_lip"].on(head.vertices) for lip in ("upper", "lower")])
-    )[:, :2]
-    outer = (distance_to(draw_lines([rims], camera) < 128) < 1.5)[
-        tuple(np.clip(np.rint(samples.pixels[:, ::-1]), 0, np.array(ink.shape) - 1).astype(int).T)
-    ] & ~samples.on_outline
-    (left, top), (right, bottom) = np.clip([rims.min(0), rims.max(0)], 0, np.array(ink.shape[::-1]) - 1).astype(int)
-    column = (ink & (distance_to(strokes | replaced) < 6))[max(top - 10, 0) : bottom + 30, (left + right) // 2]
-    crossings = np.count_nonzero(np.diff(column, prepend=False) & column)
-    whole_mouth = outer.sum() > 10 and erased[outer].mean() > 0.5 and right - left > 1.5 * (bottom - top)
-    return iris | (outer & (whole_mouth and crossings < 3))
+def _left_out(head: Head, samples: _Samples, redrawn: Redrawn) -> Array:
+    """Flags of lines that just go along with the rest: a sign's own, and an iris that was erased with its lids."""
+    iris, erased = ~head.model.regions["skin"][samples.anchors.corners[:, 0]], samples.redrawn
+    iris &= redrawn.strokes.sum() < 0.6 * redrawn.replaced.sum() and iris[erased].sum() < 0.7 * erased.sum()
+    return np.any([iris, *(_on(sign.area, samples.pixels) & ~samples.on_outline for sign in redrawn.signs)], axis=0)
 
 
 class _Bending:
@@ -133,9 +141,9 @@ class _Bending:
         return np.exp(apart) + 0.12 * np.exp(9 * apart) + 0.004 * np.exp(49 * apart)
 
     def fit(
-        self, handles: _Samples, held: _Samples, targets: Array, reaches: Array, expression: Array
+        self, handles: _Samples, held: _Samples, targets: Array, known: Array, reaches: Array, expression: Array
     ) -> tuple[Array, Array]:
-        """Offsets (V, 3) of the vertices and changes of `expression` that take `handles` onto `targets`."""
+        """Offsets (V, 3) and changes of `expression` that take `handles` onto `targets`, and the last to `known`."""
         anchors, count = Anchors.join([handles.anchors, held.anchors]), len(handles.pixels)
         places = anchors.on(self.spread).astype(np.float32)
         # Each sample's own field, as the mesh can show it.
@@ -154,7 +162,9 @@ class _Bending:
         change, parting = fixed, AJAR * (parting - parting.mean(0)) * self.on_mouth
         for reach in reaches:
             ajar = parting * max(reach - 2, 0) / reaches[0]
-            goals, weights = matched(handles.pixels + moves[:count] + ajar, targets, reach)
+            loose = (handles.pixels + moves[:count] + ajar)[: count - len(known)]
+            goals, weights = matched(loose, targets, reach) if len(loose) else (loose, np.zeros(0))
+            goals, weights = np.r_[goals, known], np.r_[weights, np.full(len(known), SIGN_WEIGHT)]
             wanted = np.r_[goals - handles.pixels, np.zeros((len(held.pixels), 2))].ravel() - by_key @ fixed
             noise = np.r_[(NOISE + 0.5 * reach) ** 2 / weights, np.full(len(held.pixels), (2 * NOISE) ** 2)]
             forces = np.linalg.solve(response + (by_key * spreads**2) @ by_key.T + np.diag(noise.repeat(2)), wanted)
@@ -168,6 +178,13 @@ class _Bending:
         changes = np.zeros_like(expression)
         changes[self.keys] = change
         return fields @ (forces.reshape(-1, 2) * stiffness[:, None]) @ self.across / self.scale, changes
+
+
+def _round_the_teeth(head: Head, camera: Camera, offsets: Array) -> Array:
+    """Lips that widen draw back, as far as a view from the front leaves that open."""
+    x, away = head.vertices[:, :1], camera.view_from_head[2, :3]
+    back = (np.square(x + offsets[:, :1]) - np.square(x)) / (2 * np.maximum(ARCH, np.abs(x)))
+    return back * away * smoothstep(0.7, 1, -away[2])
 
 
 def _mirrored(head: Head, offsets: Array) -> Array:
@@ -209,25 +226,18 @@ def _running_into(lines: Lines, replaced: Array, strokes: Array) -> Array:
     return old & (np.bincount(pieces[replaced], minlength=count) > 0)[pieces]
 
 
-def reshape(
-    head: Head,
-    lines: Lines,
-    replaced: Array,
-    strokes: Array,
-    ink: Array,
-    freedom: Array,
-    mirror: bool,
-    with_expression: bool,
-) -> Head:
+def reshape(head: Head, lines: Lines, redrawn: Redrawn, freedom: Array, mirror: bool, with_expression: bool) -> Head:
     """`freedom` is a picture of how far the skin may move: 1 within the edit, fading to 0."""
-    model, camera = head.model, lines.camera
+    model, camera, replaced, strokes = head.model, lines.camera, redrawn.replaced, redrawn.strokes
     samples = _samples(lines, replaced)
-    samples = samples[~_left_out(head, camera, samples, strokes, ink, replaced)]
-    if samples.redrawn.sum() < 2 or not strokes.any():
+    samples = samples[~_left_out(head, samples, redrawn)]
+    has_lines = samples.redrawn.sum() > 1 and strokes.any()
+    if not (has_lines or redrawn.signs):
         return head
-    joining = ink & ~replaced & _running_into(lines, replaced, strokes)
-    moving, targets = samples.redrawn | _on(joining, samples.pixels), middle_pixels(strokes | joining)
-    handles, targets = samples[moving].at_most(MOST_HANDLES), targets[_evenly(len(targets), MOST_TARGETS)]
+    joining = redrawn.ink & ~replaced & _running_into(lines, replaced, strokes)
+    moving, targets = (samples.redrawn | _on(joining, samples.pixels)) & has_lines, middle_pixels(strokes | joining)
+    loose, targets = samples[moving].at_most(MOST_HANDLES), targets[_evenly(len(targets), MOST_TARGETS)]
+    handles = loose.before(redrawn.signs, head, camera)
     held = samples[~moving & (sample(freedom, samples.pixels) > 0.02)].at_most(MOST_HELD)
 
     reachable = sample(freedom, camera.project(head.vertices)[:, :2])
@@ -245,11 +255,14 @@ def reshape(
     on_ears = handles.anchors.on(model.regions["ears"][:, None]).mean()
     window *= np.where(model.regions["ears"], smoothstep(0, 0.3, on_ears), 1 - 0.8 * smoothstep(0.5, 0.9, on_ears))
     bending = _Bending(head, camera, window.astype(np.float32), handles, with_expression)
-    farthest = np.sqrt(np.square(targets[:, None] - handles.pixels).sum(2).min(1).max())
+    farthest = lengths(targets[:, None] - loose.pixels).min(1).max() if has_lines else 0
+    known = np.concatenate([np.zeros((0, 2)), *(sign.goals for sign in redrawn.signs)])
     offsets, changes = bending.fit(
-        handles, held, targets, np.geomspace(max(1.5 * farthest, 6), 1, ROUNDS), head.expression
+        handles, held, targets, known, np.geomspace(max(1.5 * farthest, 6), 1, ROUNDS), head.expression
     )
 
+    if bending.on_mouth:
+        offsets += _round_the_teeth(head, camera, offsets)
     if mirror:
         twins = changes[model.expression_twins] * ~np.char.startswith(model.expression_names, "eyeLook")
         offsets, changes = _mirrored(head, offsets), np.where(np.abs(twins) > np.abs(changes), twins, changes)

@@ -8,9 +8,11 @@ import numpy as np
 
 from sketchhead.arrays import Array, floats
 from sketchhead.editing.barber import Change, cut, fitted_in, shaped_to, stretched
+from sketchhead.editing.features import Sign
 from sketchhead.editing.masks import distance_to, without_specks
-from sketchhead.geometry import lengths, smoothstep
+from sketchhead.geometry import lengths, smoothstep, vertex_normals
 from sketchhead.hair.beard import grow_beard
+from sketchhead.hair.brows import grow_brow, uv_under
 from sketchhead.hair.drawing import HairDrawing
 from sketchhead.hair.groom import Groom, finished, lit
 from sketchhead.hair.roots import vertex_zones
@@ -19,10 +21,10 @@ from sketchhead.hair.strands import Grown, Strands
 from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.head import Head
-from sketchhead.head.texels import sample
+from sketchhead.head.texels import sample, vertex_uv
 from sketchhead.look import shot as shots
 from sketchhead.look.shot import Shot
-from sketchhead.render.lines import Lines
+from sketchhead.render.lines import Lines, solid_triangles
 from sketchhead.sketch.page import Page
 
 SMALLEST_CHANGE = 25  # pixels of area
@@ -80,13 +82,21 @@ def _grown(
 
 
 def restyle(
-    head: Head, lines: Lines, shot: Shot, kind: str, old: Array, wanted: Array, freedom: Array, mirror: bool
+    head: Head,
+    lines: Lines,
+    shot: Shot,
+    kind: str,
+    old: Array,
+    wanted: Array,
+    freedom: Array,
+    mirror: bool,
+    afresh: bool,
 ) -> Head:
     """The hair or the beard of `head`, which showed at the flags `old`, so that it shows at `wanted`."""
     changed = without_specks(wanted != old, SMALLEST_CHANGE)
-    if head.groom is None or not changed.any():
+    if head.groom is None or not (changed.any() or afresh):
         return head
-    model, strands = head.model, dict(head.groom.strands)
+    model, strands = head.model, {n: own for n, own in head.groom.strands.items() if not (afresh and n == "scalp")}
     names = ("scalp",) if kind == "hair" else ("beard", "moustache")
     # Cutting the hair on top of the head would bare its roots.
     eye_level = lines.camera.project(model.anchors["points"][landmarks.EYES].on(head.vertices))[:, 1].mean()
@@ -116,9 +126,24 @@ def restyle(
 
     share = sample(freedom, lines.camera.project(head.vertices)[:, :2])
     share = np.maximum(share, share[model.twins] * mirror)
-    if ("scalp" in strands) != ("scalp" in head.groom.strands):
+    if afresh or ("scalp" in strands) != ("scalp" in head.groom.strands):
         share = np.maximum(share, vertex_zones(model)[:, 0])
     return replace(head, groom=Groom(strands, head.groom.shade + share * (shade - head.groom.shade)))
+
+
+def with_new_brow(head: Head, lines: Lines, sign: Sign, mirror: bool) -> Head:
+    assert head.groom and sign.brow
+    (name, thickness), model, strands = sign.brow, head.model, dict(head.groom.strands)
+    knots = np.linspace(0, len(sign.goals) - 1, 5).round().astype(int)
+    was = sign.anchors[knots].on(vertex_uv(model))
+    line = uv_under(model, lines.raster, solid_triangles(model), sign.goals[knots] / 2 - 0.25, was)
+    normals, colour = vertex_normals(head.vertices, model.outer_quads), strands[name].colours.mean(0)
+    twin = "left_brow" if name == "right_brow" else "right_brow"
+    for own, uv in ((name, line), (twin, line * (-1, 1) + (1, 0)))[: 1 + mirror]:
+        grown = grow_brow(model, head.vertices, normals, uv, thickness, np.random.default_rng(0))
+        made = finished(model, own, grown, head.vertices, head.neutral, colour, 0)
+        strands[own] = replace(made, colours=made.colours * colour / made.colours.mean(0))
+    return replace(head, groom=replace(head.groom, strands=strands))
 
 
 def recoloured(head: Head, lines: Lines, lasso: Array, colour: Array) -> Head:

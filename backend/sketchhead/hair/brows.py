@@ -11,7 +11,8 @@ from sketchhead.head.anchors import Anchors
 from sketchhead.head.flame import LEFT_EYE, RIGHT_EYE
 from sketchhead.head.model import SIDES, HeadModel
 from sketchhead.head.texels import sample, texels, vertex_uv
-from sketchhead.look.shot import SIZE, Shot
+from sketchhead.look.shot import Shot
+from sketchhead.render.raster import Raster
 
 POINTS = 5
 BROW_AREA, BROW_RADIUS = 5.5e-7, 0.00007  # square metres of skin to each hair, and metres
@@ -27,6 +28,14 @@ def _spline(knots: Array, shares: Array) -> Array:
     return np.polynomial.polynomial.polyval(shares, np.polynomial.polynomial.polyfit(np.linspace(0, 1, 5), knots, 3)).T
 
 
+def uv_under(model: HeadModel, raster: Raster, triangles: Array, pixels: Array, otherwise: Array) -> Array:
+    """The places (N, 2) in UV that a `raster` of `triangles` shows at `pixels`."""
+    x, y = np.clip(np.rint(pixels), 0, np.array(raster.triangle.shape[::-1]) - 1).astype(int).T
+    hit = raster.triangle[y, x]
+    weights = np.einsum("ikn,ni->nk", raster.planes[:, :, hit], np.c_[pixels, np.ones(len(pixels))])
+    return np.where(hit[:, None] >= 0, Anchors(triangles[hit], weights).on(vertex_uv(model)), otherwise)
+
+
 def _drawn_brow(shot: Shot, skin: Array, side: int) -> tuple[Array, float, float]:
     """One brow's line in UV (5, 2) from the nose out, its thickness, and how well it was seen."""
     model, order = shot.model, np.r_[21:16:-1] if side == 0 else np.r_[22:27]
@@ -38,11 +47,8 @@ def _drawn_brow(shot: Shot, skin: Array, side: int) -> tuple[Array, float, float
     pixels = pixels + clear * np.array([0, 0.6 * reach * (profile @ ACROSS) / (profile.sum() + 1e-6)])
     thickness = THICKNESS[1] + clear * (0.0015 + 0.0007 * profile.sum() / (profile.max() + 1e-6) - THICKNESS[1])
 
-    x, y = np.clip(np.rint(pixels), 0, SIZE - 1).astype(int).T
-    hit = shot.raster.triangle[y, x]
-    weights = np.einsum("ikn,ni->nk", shot.raster.planes[:, :, hit], np.c_[pixels, np.ones(5)])
     expected = usual.on(vertex_uv(model))
-    found = np.where(hit[:, None] >= 0, Anchors(model.outer_triangles[hit], weights).on(vertex_uv(model)), expected)
+    found = uv_under(model, shot.raster, model.outer_triangles, pixels, expected)
     facing = smoothstep(0.15, 0.45, usual.on(shot.normals) @ shot.towards_viewer)[:, None]
     # A brow stays clear of the lid, and of the other brow.
     line = expected + facing * np.clip(found - expected, (-0.02, -0.012), (0.02, 0.04))
@@ -50,7 +56,7 @@ def _drawn_brow(shot: Shot, skin: Array, side: int) -> tuple[Array, float, float
     return line, float(np.clip(thickness, THICKNESS[0], THICKNESS[2])), float(facing.mean() * (0.1 + clear))
 
 
-def _brow(
+def grow_brow(
     model: HeadModel, vertices: Array, normals: Array, line: Array, thickness: float, random: np.random.Generator
 ) -> Grown:
     def on_skin(uv: Array) -> Array:
@@ -95,7 +101,7 @@ def grow_brows(shot: Shot, skin: Array, seed: int) -> dict[str, Grown]:
         borrowed = np.interp(its_seen / (seen + its_seen + 1e-6), (0.3, 0.5, 0.75), (0, 0.25, 1))
         line = line + borrowed * (other * (-1, 1) + (1, 0) - line)
         thickness += max(borrowed, 0.4) * (its_thickness - thickness)
-        brows[f"{side}_brow"] = _brow(shot.model, shot.vertices, shot.normals, line, thickness, random)
+        brows[f"{side}_brow"] = grow_brow(shot.model, shot.vertices, shot.normals, line, thickness, random)
     return brows
 
 

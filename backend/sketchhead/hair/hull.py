@@ -169,6 +169,7 @@ def hull_of(model: HeadModel, vertices: Array, drawings: list[HairDrawing]) -> H
     cropped = (
         scalp
         * (DESCENTS > 1.1)
+        * smoothstep(0.4, 0.7, np.abs(BEARINGS))
         * smoothstep(0.2, 0.5, present[TEMPLES | (DESCENTS[:, 0] < 1.1)].mean(0) + present[TEMPLES].mean(0))
     )
     long = smoothstep(0.25, 0.55, present) * np.maximum(behind, scalp)

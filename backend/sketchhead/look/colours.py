@@ -117,8 +117,8 @@ def _without_cast(hair: Array) -> Array:
     """Hair that is a little green or blue is so from the light. Dyed hair is far more so."""
     red, green, blue = hair
     natural = np.array([max(red, 1.05 * green), green, min(blue, 0.95 * green)])
-    # Even the yellowest hair has its green about midway between its red and its blue.
-    natural[1] = min(green, (natural[0] + natural[2]) / 2)
+    # Dull hair that is greener than midway between its red and its blue looks olive.
+    natural[1] -= max(green - (natural[0] + natural[2]) / 2, 0) * smoothstep(0.35, 0.2, np.ptp(hair))
     natural *= (hair @ LUMA) / (natural @ LUMA + 1e-6)
     return natural + smoothstep(0.1, 0.2, np.abs(natural - hair).max()) * (hair - natural)
 

@@ -104,7 +104,7 @@ def _irises(model: HeadModel) -> list[Anchors]:
     return rings
 
 
-def _brow(head: Head, brow: Strands) -> Anchors:
+def brow_line(head: Head, brow: Strands) -> Anchors:
     """The line through the middle of its roots."""
     places = brow.roots.on(head.vertices)
     groups = np.array_split(np.argsort(np.abs(places[:, 0])), min(9, len(places)))
@@ -190,7 +190,7 @@ def skin_lines(head: Head, camera: Camera, raster: Raster, cover: Array) -> list
     features = [model.anchors[name] for name in CURVES] + _irises(model)
     brows = [head.groom.strands.get(f"{side}_brow") for side in SIDES] if head.groom else []
     features += (
-        [_brow(head, brow) for brow in brows if brow]
+        [brow_line(head, brow) for brow in brows if brow]
         if head.groom
         else [model.anchors["points"][own] for own in (landmarks.RIGHT_BROW, landmarks.LEFT_BROW)]
     )
