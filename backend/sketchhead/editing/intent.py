@@ -26,6 +26,7 @@ from sketchhead.render.lines import Lines
 
 KINDS = ("auto", "shape", "surface", "hair")
 REACH = 0.035  # metres between a line and the stroke that replaces it, at most
+OWNERS = {"skin": REACH, "hair": 4 * REACH, "beard": 4 * REACH}  # how far each kind of erased line claims strokes
 MOST_STROKES = 24  # that are each tried as a new line
 
 
@@ -66,113 +67,134 @@ def _drawn_over(strokes: Array, old: OldPicture, scale: float) -> Array:
     return replaced
 
 
-def read_intent(head: Head, lines: Lines, difference: Difference, kind: str, scale: float) -> Intent:
-    """`scale` is pixels to a metre."""
-    old, free, nothing = OldPicture.of(head, lines), difference.added.copy(), np.zeros_like(difference.added)
-    erased = {name: drawn & widened(difference.erased, 2) & difference.gone for name, drawn in old.lines.items()}
-    kept = old.lines["skin"] & ~difference.gone | border_of(old.hair) | border_of(old.beard)
-    if kind == "surface":
-        return Intent(nothing, nothing, free, erased["crease"], old.hair, old.beard)
-    hair, beard, replaced = old.hair, old.beard, erased["skin"] & (kind != "hair")
-    near = {name: distance_to(erased[name]) for name in ("skin", "hair", "beard")}
-    to_erased = np.minimum.reduce(list(near.values()))
-    may_grow = head.groom is not None and kind != "shape"
+class _Reading:
+    """Each step claims some of the `free` strokes, from the least doubtful meaning to the most."""
 
-    afresh = may_grow and (not old.hair.any() or wiped_out(old, erased["hair"]))
-    if afresh:
-        drawn = arches(free, old.scalp, (near["skin"] < GAP) & ~old.hair.any(), old.eyes)
-        afresh = bool(drawn.any() or (old.hair.any() and not free.any()))
-    if afresh:
-        hair = new_hairstyle(drawn, old, scale)
-        # Other strokes there are its strands, or ears that the old hair hid.
-        free &= ~drawn & ~whole_strokes(free, widened(hair | old.hair, 6))
-        replaced &= ~widened(hair | old.hair, 3)
+    def __init__(self, old: OldPicture, difference: Difference, kind: str, scale: float) -> None:
+        self.old, self.difference, self.kind, self.scale = old, difference, kind, scale
+        rubbed = widened(difference.erased, 2) & difference.gone
+        self.erased = {name: drawn & rubbed for name, drawn in old.lines.items()}
+        self.near = {name: distance_to(self.erased[name]) for name in OWNERS}
+        self.to_erased = np.minimum.reduce(list(self.near.values()))
+        self.free, self.replaced = difference.added.copy(), self.erased["skin"] & (kind != "hair")
+        self.hair, self.beard, self.afresh = old.hair, old.beard, False
 
-    if may_grow and free.any():
-        # Hatching is hair or beard, by where it lies.
-        hatched = free & (to_erased > 0.012 * scale)
+    def take_hairstyle(self) -> None:
+        old, bald = self.old, not self.old.hair.any()
+        if not (bald or wiped_out(old, self.erased["hair"])):
+            return
+        drawn = arches(self.free, old.scalp, (self.near["skin"] < GAP) & bald, old.eyes)
+        self.afresh = bool(drawn.any() or not (bald or self.free.any()))
+        if self.afresh:
+            self.hair = new_hairstyle(drawn, old, self.scale)
+            # Other strokes there are its strands, or ears that the old hair hid.
+            self.free &= ~drawn & ~whole_strokes(self.free, widened(self.hair | old.hair, 6))
+            self.replaced &= ~widened(self.hair | old.hair, 3)
+
+    def take_hatching(self) -> None:
+        """It is hair or beard, by where it lies."""
+        old, strokes = self.old, self.free & (self.to_erased > 0.012 * self.scale)
+        if not strokes.any():
+            return
         # The strands of a fringe are drawn farther apart than a beard's.
-        patches = hatching(hatched, scale) | hatching(whole_strokes(hatched, widened(old.hair, 4), 0), 2 * scale)
-        if patches.any():
-            labels = cv2.connectedComponents(patches.astype(np.uint8))[1]
-            on_scalp, on_jaw = (
-                share_of(labels, widened(zone, 6)) for zone in (old.scalp | old.hair, old.jaw | old.beard)
-            )
-            hair = hair | ((on_scalp > 0.25) & (on_scalp >= on_jaw))[labels]
-            beard = beard | ((on_jaw > 0.25) & (on_jaw > on_scalp))[labels]
-            free &= ~widened((hair & ~old.hair) | (beard & ~old.beard), 2)
-        # Where a stroke runs along an old line, it looks unchanged.
-        whole = difference.ink & (distance_to(free) < GAP) | old.lines["outline"] & hulls_of(free, GAP)
-        loops = beard_shapes(whole & ~whole_strokes(whole, to_erased < GAP, 0), old, scale)
-        if not (loops.any() or replaced.any()):
-            loops = beard_under(free, old, scale)
-        beard, free = beard | loops, free & ~whole_strokes(free, widened(loops, 3))
+        fringe = hatching(whole_strokes(strokes, widened(old.hair, 4), 0), 2 * self.scale)
+        labels = cv2.connectedComponents((hatching(strokes, self.scale) | fringe).astype(np.uint8))[1]
+        on_scalp, on_jaw = (share_of(labels, widened(zone, 6)) for zone in (old.scalp | old.hair, old.jaw | old.beard))
+        self.hair = self.hair | ((on_scalp > 0.25) & (on_scalp >= on_jaw))[labels]
+        self.beard = self.beard | ((on_jaw > 0.25) & (on_jaw > on_scalp))[labels]
+        self.free &= ~widened((self.hair & ~old.hair) | (self.beard & ~old.beard), 2)
 
-    redrawn = np.minimum(near["hair"], near["beard"]) < GAP
-    if free.any() and not (redrawn & free).any():
-        # A space that new strokes close in is hair if it lies on hair or scalp. Otherwise they go over a line.
-        labels, closed = _cells(difference, kept, hulls_of(free, GAP))
+    def take_beard_outlines(self) -> None:
+        old, free = self.old, self.free
+        if not (free & (self.to_erased >= GAP)).any():
+            return
+        # Where a stroke runs along an old line, it looks unchanged.
+        whole = self.difference.ink & (distance_to(free) < GAP) | old.lines["outline"] & hulls_of(free, GAP)
+        loops = beard_shapes(whole & ~whole_strokes(whole, self.to_erased < GAP, 0), old, self.scale)
+        if not (loops.any() or self.replaced.any()):
+            loops = beard_under(free, old, self.scale)
+        self.beard, self.free = self.beard | loops, free & ~whole_strokes(free, widened(loops, 3))
+
+    def take_spaces(self, may_grow: bool) -> None:
+        """A space that new strokes close in is hair if it lies on hair or scalp. Otherwise they go over a line."""
+        old, free, scale = self.old, self.free, self.scale
+        if not free.any() or (free & (np.minimum(self.near["hair"], self.near["beard"]) < GAP)).any():
+            return
+        kept = old.lines["skin"] & ~self.difference.gone | border_of(old.hair) | border_of(old.beard)
+        labels, closed = _cells(self.difference, kept, hulls_of(free, GAP))
         fresh = closed & (share_of(labels, widened(free, 2)) > 0) & (share_of(labels, old.hair | old.beard) < 0.5)
         # Long hair that meets the jaw closes in the face too.
         fresh &= share_of(labels, old.nose) == 0
-        if fresh.any():
-            hairy = share_of(labels, widened(old.scalp | (old.hair & ~widened(old.lines["skin"], 6)), 4)) > 0.03
-            lone = share_of(labels, widened(kept, 3)) == 0
-            on_jaw, by_beard = (share_of(labels, widened(mask, 4)) > 0.03 for mask in (old.jaw, old.beard))
-            a_patch = lone & (np.bincount(labels.ravel()) > (0.012 * scale) ** 2)
-            bearded = ~hairy & (by_beard | on_jaw & (a_patch | (kind == "hair")))
-            large = np.bincount(labels.ravel()) > (0.008 * scale) ** 2
-            grown = (fresh & may_grow & large & (hairy | bearded))[labels]
-            hair, beard = (
-                tidied(hair | (grown & hairy[labels]), hair),
-                tidied(beard | (grown & bearded[labels]), beard),
-            )
-            free &= ~whole_strokes(free, widened(grown, 3))
-            replaced &= ~widened(grown, 3)
-            gone_over = (
-                (fresh & ~lone & (share_of(labels, near["skin"] < GAP) == 0))[labels] & ~grown & (kind != "hair")
-            )
+        if not fresh.any():
+            return
+        hairy = share_of(labels, widened(old.scalp | (old.hair & ~widened(old.lines["skin"], 6)), 4)) > 0.03
+        lone, areas = share_of(labels, widened(kept, 3)) == 0, np.bincount(labels.ravel()) / scale**2
+        on_jaw, by_beard = (share_of(labels, widened(mask, 4)) > 0.03 for mask in (old.jaw, old.beard))
+        bearded = ~hairy & (by_beard | on_jaw & (lone & (areas > 0.012**2) | (self.kind == "hair")))
+        grown = (fresh & may_grow & (areas > 0.008**2) & (hairy | bearded))[labels]
+        self.hair = tidied(self.hair | (grown & hairy[labels]), self.hair)
+        self.beard = tidied(self.beard | (grown & bearded[labels]), self.beard)
+        self.free = free & ~whole_strokes(free, widened(grown, 3))
+        self.replaced &= ~widened(grown, 3)
+        if self.kind != "hair":
+            gone_over = (fresh & ~lone & (share_of(labels, self.near["skin"] < GAP) == 0))[labels] & ~grown
             # A scar that crosses an eye closes spaces too, but with little of its length.
-            along = distance_to(whole_strokes(free, widened(gone_over, 3), 0.4)) < REACH * scale
-            replaced |= old.lines["skin"] & widened(gone_over, 2) & ~difference.added & along
+            along = distance_to(whole_strokes(self.free, widened(gone_over, 3), 0.4)) < REACH * scale
+            self.replaced |= old.lines["skin"] & widened(gone_over, 2) & ~self.difference.added & along
 
-    if kind != "hair":
-        replaced |= _drawn_over(free & (to_erased > GAP), old, scale)
-    near["skin"] = distance_to(replaced)
-    if kind == "shape" and not replaced.any():
-        replaced = old.lines["skin"] & (distance_to(free) < 0.012 * scale)
-        near["skin"] = distance_to(replaced)
-    # Each stroke belongs, whole, to the kind of erased line that it is nearest to.
-    count, strokes = cv2.connectedComponents(widened(free, 2).astype(np.uint8))
-    sizes = np.maximum(np.bincount(strokes[free], minlength=count), 1)
-    apart = np.array(
-        [np.bincount(strokes[free], near[name][free], count) / sizes for name in ("skin", "hair", "beard")]
-    )
-    owner = np.where(apart.min(0) < np.array([1, 4, 4])[apart.argmin(0)] * REACH * scale, apart.argmin(0), -1)[strokes]
-    # A stroke that leaves the hair and runs on beside the head is a new outline, even with nothing erased.
-    beside = (share_of(strokes, ~old.head & ~old.hair, free) > 0.6) & (
-        share_of(strokes, widened(old.hair, GAP), free) > 0
-    )
-    # So is one that crosses the forehead from hair to hair.
-    meetings = cv2.connectedComponents(widened(free & widened(old.hair, GAP), GAP).astype(np.uint8))[1]
-    pairs = np.unique(np.c_[strokes[free], meetings[free]][meetings[free] > 0], axis=0)
-    above = np.arange(len(free))[:, None] < old.eyes[1]
-    fringe = (np.bincount(pairs[:, 0], minlength=count) > 1) & (share_of(strokes, above & ~old.hair, free) > 0.7)
-    owner = np.where((owner == -1) & (beside | fringe)[strokes], 1, owner)
+    def replace_unerased(self) -> None:
+        if self.kind != "hair":
+            self.replaced |= _drawn_over(self.free & (self.to_erased > GAP), self.old, self.scale)
+        if self.kind == "shape" and not self.replaced.any():
+            self.replaced = self.old.lines["skin"] & (distance_to(self.free) < 0.012 * self.scale)
+
+    def share_out(self) -> dict[str, Array]:
+        """Each stroke that is left belongs, whole, to the kind of erased line that it is nearest to."""
+        old, free, near = self.old, self.free, self.near | {"skin": distance_to(self.replaced)}
+        count, strokes = cv2.connectedComponents(widened(free, 2).astype(np.uint8))
+        sizes = np.maximum(np.bincount(strokes[free], minlength=count), 1)
+        apart = np.array([np.bincount(strokes[free], near[name][free], count) / sizes for name in OWNERS])
+        reached = apart.min(0) < np.array(list(OWNERS.values()))[apart.argmin(0)] * self.scale
+        owner = np.where(reached, apart.argmin(0), -1)
+        if not reached[1:].all():
+            owner[~reached & _unerased_outlines(strokes, free, old)] = list(OWNERS).index("hair")
+        owners = owner[strokes]
+        return {name: free & (owners == number) for number, name in enumerate(("none", *OWNERS), -1)}
+
+
+def _unerased_outlines(strokes: Array, ink: Array, old: OldPicture) -> Array:
+    """Flags of the numbered `strokes` that leave the hair, and run on beside the head or across the forehead."""
+    touching = ink & widened(old.hair, GAP)
+    meetings = cv2.connectedComponents(widened(touching, GAP).astype(np.uint8))[1]
+    counts = np.bincount(np.unique(np.c_[strokes[touching], meetings[touching]], axis=0)[:, 0], None, strokes.max() + 1)
+    forehead = (np.arange(len(ink))[:, None] < old.eyes[1]) & ~old.hair
+    beside, across = (share_of(strokes, area, ink) for area in (~old.head & ~old.hair, forehead))
+    return (counts > 0) & (beside > 0.6) | (counts > 1) & (across > 0.7)
+
+
+def read_intent(head: Head, lines: Lines, difference: Difference, kind: str, scale: float) -> Intent:
+    """`scale` is pixels to a metre."""
+    old, nothing = OldPicture.of(head, lines), np.zeros_like(difference.added)
+    reading, may_grow = _Reading(old, difference, kind, scale), head.groom is not None and kind != "shape"
+    if kind == "surface":
+        return Intent(nothing, nothing, difference.added, reading.erased["crease"], old.hair, old.beard)
     if may_grow:
-        if not afresh:
-            hair = redrawn_hair(old, "hair", free & (owner == 1), erased["hair"]) | (hair & ~old.hair)
-        beard = redrawn_hair(old, "beard", free & (owner == 2), erased["beard"]) | (beard & ~old.beard)
-    targets = free & (owner == 0)
+        reading.take_hairstyle()
+        reading.take_hatching()
+        reading.take_beard_outlines()
+    reading.take_spaces(may_grow)
+    reading.replace_unerased()
+    strokes, grown = reading.share_out(), {"hair": reading.hair, "beard": reading.beard}
+    for name in ("hair", "beard")[reading.afresh :] if may_grow else ():
+        grown[name] = redrawn_hair(old, name, strokes[name], reading.erased[name]) | (grown[name] & ~getattr(old, name))
     # An outline that a stroke runs outside of is replaced, even past where it was erased.
-    replaced |= old.lines["outline"] & nearest_to(old.lines["outline"], targets & (distance_to(old.head) > 3))
-    marks = free & (owner == -1) & old.head & ~hair & (kind == "auto")
+    outgrown = nearest_to(old.lines["outline"], strokes["skin"] & (distance_to(old.head) > 3))
+    replaced = reading.replaced | old.lines["outline"] & outgrown
     return Intent(
-        replaced & (distance_to(targets) < 1.5 * REACH * scale),
-        targets,
-        marks,
-        erased["crease"] & (kind == "auto"),
-        hair,
-        beard,
-        afresh,
+        replaced & (distance_to(strokes["skin"]) < 1.5 * REACH * scale),
+        strokes["skin"],
+        strokes["none"] & old.head & ~grown["hair"] & (kind == "auto"),
+        reading.erased["crease"] & (kind == "auto"),
+        **grown,
+        afresh=reading.afresh,
     )
