@@ -125,7 +125,10 @@ class _Locks:
             random.random(count) ** unevenness
             * (1 - 0.45 * smoothstep(0.07, 0.15, spans) * smoothstep(0.7, 2, angles[1]))
         ).astype(np.float32)
-        paths = _trace(grid.on_unit_capsule(*angles), flow, spans / (hull.capsule.radius + 0.008), 36)
+        # If all of such hair were combed aside, its parting would be a valley.
+        upright = _standing(hull) * smoothstep(1.2, 0.8, angles[1]) * (np.arange(count) % 3 > 0)
+        travel = spans * (1 - 0.9 * upright) / (hull.capsule.radius + 0.008)
+        paths = _trace(grid.on_unit_capsule(*angles), flow, travel, 36)
         paths += wander(random, count, 37, 3) * np.minimum(0.5 * spans, 0.02)[:, None, None] * (1 + 2 * curl)
         shares = np.minimum(
             share_before(_blocked(hull, drawing, *_in_space(hull, paths, layers, spans, roots)[:2])) + 0.03, 1
@@ -165,6 +168,11 @@ def _strands(
     deep = smoothstep(0.8, 0.4, layers) * smoothstep(0.015, 0.06, spans * shares) * ~_showing(angles)
     grown = Grown(anchors, cut[..., :3], RADIUS * (1 + 3 * deep), tones, 0.3 + 0.7 * np.minimum(cut[..., 3], 1))
     return grown[lengths(cut[:, -1, :3] - cut[:, 0, :3]) > 0.001]
+
+
+def _standing(hull: Hull) -> float:
+    """From 0 to 1, for hair that stands far from the whole top of the skull."""
+    return float(smoothstep(0.03, 0.045, np.percentile((hull.outer - hull.skin)[grid.DESCENTS[:, 0] < 1], 30)))
 
 
 def _showing(angles: tuple[Array, Array]) -> Array:
