@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array, floats
-from sketchhead.editing.masks import distance_to
+from sketchhead.editing.masks import distance_to, within
 from sketchhead.geometry import lengths, smoothstep, turns, unit
 from sketchhead.hair.paths import at, share_before
 from sketchhead.hair.strands import Strands
@@ -93,7 +93,7 @@ def cut(head: Head, strands: Strands, change: Change, flip: Array) -> Strands:
     camera, points = change.lines.camera, strands.points(head.neutral, head.vertices).astype(np.float32)
     places = camera.project(points * flip)
     # Stray hairs just past the old outline go with the rest.
-    gone = ((distance_to(change.removed) < 7) & ~change.wanted).astype(np.float32)
+    gone = (within(change.removed, 7) & ~change.wanted).astype(np.float32)
     touched = np.flatnonzero((sample(np.maximum(gone, change.behind_the_head()), places[..., :2]) > 0.2).any(1))
     if not len(touched):
         return strands

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array, floats
-from sketchhead.editing.masks import distance_to, without_specks
+from sketchhead.editing.masks import within, without_specks
 
 INK = 0.6  # of the paper's brightness
 SAME_PLACE = 1.5  # pixels; saving as JPEG, or redrawing a stroke in Blender, moves ink by less
@@ -38,8 +38,8 @@ class Difference:
         """Both are grey pictures."""
         paper = INK * max(float(np.median(after[::4, ::4])), 1)
         old, new = before < INK * 255, after < paper
-        gone = distance_to(new) > SAME_PLACE
-        fresh = without_specks(new & (distance_to(old) > SAME_PLACE))
+        gone = ~within(new, SAME_PLACE)
+        fresh = without_specks(new & ~within(old, SAME_PLACE))
         # A stroke keeps its whole width where it runs beside an old line.
         added = new & (cv2.dilate(fresh.astype(np.uint8), None) > 0)
         return cls(new, added, without_specks(old & gone), gone)

@@ -10,7 +10,7 @@ from sketchhead.editing.barber import carried
 from sketchhead.editing.difference import Difference
 from sketchhead.editing.features import Sign, read_signs
 from sketchhead.editing.intent import KINDS, Intent, read_intent
-from sketchhead.editing.masks import distance_to, widened, with_inside
+from sketchhead.editing.masks import distance_to, widened, with_inside, within
 from sketchhead.editing.repaint import repaint
 from sketchhead.editing.reshape import Redrawn, reshape
 from sketchhead.editing.restyle import recoloured, restyle, with_new_brow
@@ -63,7 +63,7 @@ def _reshaped(
     if not (intent.replaced.any() or signs):
         return old
     head, changed = old, np.any([intent.replaced, intent.targets, *(sign.area for sign in signs)], axis=0)
-    count, groups = cv2.connectedComponents((distance_to(changed) < 1.5 * margin).astype(np.uint8))
+    count, groups = cv2.connectedComponents(within(changed, 1.5 * margin).astype(np.uint8))
     for own in (groups == number for number in range(1, count)):
         redrawn = Redrawn(intent.replaced & own, intent.targets & own, ink, [s for s in signs if own[s.area].any()])
         freedom = _freedom(changed & own, margin)
@@ -106,7 +106,7 @@ def apply_changes(
         difference = difference.without(widened(sign.area, 3))
     intent = read_intent(head, lines, difference, kind, scale)
     if intent.marks.any() or intent.smoothed.any():
-        head = repaint(head, camera, shot, intent.marks, distance_to(intent.smoothed) < 0.003 * scale, None, mirror)
+        head = repaint(head, camera, shot, intent.marks, within(intent.smoothed, 0.003 * scale), None, mirror)
     for name, was, wanted in (("hair", lines.hair, intent.hair), ("beard", lines.beard, intent.beard)):
         was = cv2.resize(was, wanted.shape[::-1]) > 0.5
         afresh = intent.afresh and name == "hair"

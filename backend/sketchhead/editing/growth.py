@@ -6,12 +6,14 @@ import numpy as np
 from sketchhead.arrays import Array
 from sketchhead.editing.masks import (
     border_of,
+    deep_in,
     distance_to,
     hulls_of,
     share_of,
     tidied,
     widened,
     with_inside,
+    within,
     without_specks,
 )
 from sketchhead.editing.old_picture import GAP, OldPicture
@@ -60,15 +62,15 @@ def hatching(strokes: Array, scale: float) -> Array:
     count, labels = cv2.connectedComponents(patches.astype(np.uint8))
     pieces = cv2.connectedComponents(strokes.astype(np.uint8))[1]
     separate = np.bincount(labels[strokes][np.unique(pieces[strokes], return_index=True)[1]], minlength=count)
-    filled = distance_to(~patches) > gap
-    solid = np.bincount(labels[distance_to(~filled) > gap], minlength=count) > gap**2
+    filled = deep_in(patches, gap)
+    solid = np.bincount(labels[deep_in(filled, gap)], minlength=count) > gap**2
     # Level strokes are wrinkles.
     across, down = (
         np.bincount(labels.ravel(), np.square(cv2.Sobel(strokes.astype(np.float32), -1, *order)).ravel())
         for order in ((1, 0), (0, 1))
     )
     # An outline falls into pieces too, where it crosses other lines, but it stays thin.
-    broad = share_of(labels, distance_to(~filled) > 2.5, filled) > 0.4
+    broad = share_of(labels, deep_in(filled, 2.5), filled) > 0.4
     return filled & (((separate >= FEWEST_HAIRS) | solid) & broad & (down < 4 * across))[labels]
 
 
@@ -91,5 +93,5 @@ def beard_under(strokes: Array, old: OldPicture, scale: float) -> Array:
     hull, low = hulls_of(strokes, 3), np.arange(len(strokes))[:, None] > old.eyes[1]
     if old.beard.any() or (strokes & ~low).any() or (hull & old.jaw).sum() < 0.7 * old.jaw.sum():
         return np.zeros_like(strokes)
-    hangs = distance_to(old.lines["skin"])[strokes].max(initial=0) > LOWEST_CHIN * scale
+    hangs = (strokes & ~within(old.lines["skin"], LOWEST_CHIN * scale)).any()
     return hull & (widened(old.jaw, 3) | ~hulls_of(old.jaw, 0) & (old.jaw.cumsum(0) > 0) | ~old.head) & hangs

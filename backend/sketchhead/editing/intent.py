@@ -17,6 +17,7 @@ from sketchhead.editing.masks import (
     tidied,
     whole_strokes,
     widened,
+    within,
     without_specks,
 )
 from sketchhead.editing.old_picture import GAP, OldPicture
@@ -46,7 +47,7 @@ class Intent:
 def _cells(difference: Difference, kept: Array, zone: Array) -> tuple[Array, Array]:
     """A number for each space between lines in and round `zone`, spread over the lines; and which are closed."""
     # Where a stroke crosses old lines it looks unchanged, and it may stop a little short of them.
-    strokes = difference.ink & (distance_to(difference.added) < GAP)
+    strokes = difference.ink & within(difference.added, GAP)
     walls = kept | strokes | (distance_to(strokes & ~widened(kept, 2)) + distance_to(kept) < GAP)
     around = cv2.dilate(zone.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
     spaces = without_specks(around & ~widened(walls, 1), 6)
@@ -57,6 +58,8 @@ def _cells(difference: Difference, kept: Array, zone: Array) -> tuple[Array, Arr
 
 def _drawn_over(strokes: Array, old: OldPicture, scale: float) -> Array:
     """The lines that `strokes` replace unerased: each stroke leaves one, stays close, and rejoins it."""
+    if not strokes.any():
+        return strokes
     count, labels = cv2.connectedComponents(widened(strokes, 2).astype(np.uint8))
     apart, replaced = distance_to(old.lines["skin"]), np.zeros_like(strokes)
     for own in (strokes & (labels == number) for number in range(1, min(count, MOST_STROKES))):
@@ -109,7 +112,7 @@ class _Reading:
         if not (free & (self.to_erased >= GAP)).any():
             return
         # Where a stroke runs along an old line, it looks unchanged.
-        whole = self.difference.ink & (distance_to(free) < GAP) | old.lines["outline"] & hulls_of(free, GAP)
+        whole = self.difference.ink & within(free, GAP) | old.lines["outline"] & hulls_of(free, GAP)
         loops = beard_shapes(whole & ~whole_strokes(whole, self.to_erased < GAP, 0), old, self.scale)
         if not (loops.any() or self.replaced.any()):
             loops = beard_under(free, old, self.scale)
@@ -139,14 +142,14 @@ class _Reading:
         if self.kind != "hair":
             gone_over = (fresh & ~lone & (share_of(labels, self.near["skin"] < GAP) == 0))[labels] & ~grown
             # A scar that crosses an eye closes spaces too, but with little of its length.
-            along = distance_to(whole_strokes(self.free, widened(gone_over, 3), 0.4)) < REACH * scale
+            along = within(whole_strokes(self.free, widened(gone_over, 3), 0.4), REACH * scale)
             self.replaced |= old.lines["skin"] & widened(gone_over, 2) & ~self.difference.added & along
 
     def replace_unerased(self) -> None:
         if self.kind != "hair":
             self.replaced |= _drawn_over(self.free & (self.to_erased > GAP), self.old, self.scale)
         if self.kind == "shape" and not self.replaced.any():
-            self.replaced = self.old.lines["skin"] & (distance_to(self.free) < 0.012 * self.scale)
+            self.replaced = self.old.lines["skin"] & within(self.free, 0.012 * self.scale)
 
     def share_out(self) -> dict[str, Array]:
         """Each stroke that is left belongs, whole, to the kind of erased line that it is nearest to."""
@@ -188,10 +191,10 @@ def read_intent(head: Head, lines: Lines, difference: Difference, kind: str, sca
     for name in ("hair", "beard")[reading.afresh :] if may_grow else ():
         grown[name] = redrawn_hair(old, name, strokes[name], reading.erased[name]) | (grown[name] & ~getattr(old, name))
     # An outline that a stroke runs outside of is replaced, even past where it was erased.
-    outgrown = nearest_to(old.lines["outline"], strokes["skin"] & (distance_to(old.head) > 3))
+    outgrown = nearest_to(old.lines["outline"], strokes["skin"] & ~within(old.head, 3))
     replaced = reading.replaced | old.lines["outline"] & outgrown
     return Intent(
-        replaced & (distance_to(strokes["skin"]) < 1.5 * REACH * scale),
+        replaced & within(strokes["skin"], 1.5 * REACH * scale),
         strokes["skin"],
         strokes["none"] & old.head & ~grown["hair"] & (kind == "auto"),
         reading.erased["crease"] & (kind == "auto"),

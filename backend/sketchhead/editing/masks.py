@@ -16,20 +16,46 @@ def distance_to(mask: Array) -> Array:
     )
 
 
+def _round(mask: Array, margin: float) -> tuple[slice, slice]:
+    """The box of `mask`, with a `margin`. Most masks are small, and so is the work in their box."""
+    left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
+    more = int(1.1 * margin) + 2
+    return slice(max(top - more, 0), top + height + more), slice(max(left - more, 0), left + width + more)
+
+
+def within(mask: Array, pixels: float) -> Array:
+    """Flags of what is no farther than `pixels` from `mask`."""
+    near, box = np.zeros(mask.shape, bool), _round(mask, pixels)
+    near[box] = distance_to(mask[box]) <= pixels
+    return near
+
+
+def deep_in(mask: Array, pixels: float) -> Array:
+    """Flags of what is farther than `pixels` from all that is not `mask`."""
+    deep, box = np.zeros(mask.shape, bool), _round(mask, 0)
+    deep[box] = distance_to(~mask[box]) > pixels
+    return deep
+
+
 def without_specks(mask: Array, least: int = SPECK) -> Array:
-    _, labels, measures, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    return mask & (measures[:, cv2.CC_STAT_AREA] >= least)[labels]
+    kept, box = mask.copy(), _round(mask, 0)
+    _, labels, measures, _ = cv2.connectedComponentsWithStats(mask[box].astype(np.uint8))
+    kept[box] &= (measures[:, cv2.CC_STAT_AREA] >= least).take(labels)
+    return kept
 
 
 def with_inside(mask: Array, gap: float) -> Array:
     """`mask` and all that it encloses, across gaps of up to twice `gap`."""
-    grown = (distance_to(mask) <= gap).astype(np.uint8)
+    grown = within(mask, gap).astype(np.uint8)
     cv2.drawContours(grown, cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], -1, 1, cv2.FILLED)
-    return mask | (distance_to(grown == 0) > gap)
+    return mask | deep_in(grown > 0, gap)
 
 
 def widened(mask: Array, pixels: int) -> Array:
-    return cv2.dilate(mask.astype(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * pixels + 1,) * 2)) > 0
+    wide, box = np.zeros(mask.shape, bool), _round(mask, pixels)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * pixels + 1,) * 2)
+    wide[box] = cv2.dilate(mask[box].astype(np.uint8), disc)
+    return wide
 
 
 def hulls_of(strokes: Array, gap: int) -> Array:
@@ -43,9 +69,9 @@ def hulls_of(strokes: Array, gap: int) -> Array:
     return grown > 0
 
 
-def share_of(labels: Array, mask: Array, within: Array | None = None) -> Array:
+def share_of(labels: Array, mask: Array, only: Array | None = None) -> Array:
     """How much of each cell `mask` covers."""
-    count, counted = labels.max() + 1, labels > 0 if within is None else within & (labels > 0)
+    count, counted = labels.max() + 1, labels > 0 if only is None else only & (labels > 0)
     return np.bincount(labels[counted & mask], minlength=count) / np.maximum(
         np.bincount(labels[counted], minlength=count), 1
     )
@@ -62,8 +88,10 @@ def tidied(mask: Array, old: Array) -> Array:
 
 def whole_strokes(strokes: Array, touching: Array, least: float = 0.3) -> Array:
     """Those of `strokes` that have over the share `least` in `touching`."""
-    labels = cv2.connectedComponents(widened(strokes, 3).astype(np.uint8))[1]
-    return strokes & (share_of(labels, touching, strokes) > least)[labels]
+    chosen, box = strokes.copy(), _round(strokes, 3)
+    labels = cv2.connectedComponents(widened(strokes[box], 3).astype(np.uint8))[1]
+    chosen[box] &= (share_of(labels, touching[box], strokes[box]) > least).take(labels)
+    return chosen
 
 
 def nearest_to(lines: Array, strokes: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchhead.arrays import Array
 from sketchhead.detail.maps import MAP_SIZE
-from sketchhead.editing.masks import distance_to
+from sketchhead.editing.masks import within
 from sketchhead.editing.uv_mask import uv_mask
 from sketchhead.geometry import smoothstep
 from sketchhead.head import landmarks
@@ -82,7 +82,7 @@ def repaint(
 ) -> Head:
     """`strokes` (H, W) become marks. What is `wiped` (H, W) becomes plain skin, or takes the `reference`'s look."""
     features = aside(features_of, shot.colours) if head.skin else None
-    mask = uv_mask(head, camera, distance_to(strokes | wiped) < MASK_MARGIN * shot.scale * shot.frame.size / SIZE)
+    mask = uv_mask(head, camera, within(strokes | wiped, MASK_MARGIN * shot.scale * shot.frame.size / SIZE))
     model, scale = head.model, shot.scale * shot.frame.size / SIZE
     places = texels(model).bake(camera.project(head.vertices)[:, :2], MAP_SIZE)
     pictures = np.dstack([_marks(strokes, scale), blurred(wiped.astype(np.float32), 0.002 * scale if reference else 1)])

@@ -8,7 +8,7 @@ import numpy as np
 from sketchhead.arrays import Array
 from sketchhead.editing.difference import middle_pixels
 from sketchhead.editing.features import Sign
-from sketchhead.editing.masks import distance_to
+from sketchhead.editing.masks import within
 from sketchhead.editing.matching import matched
 from sketchhead.geometry import lengths, smoothstep, vertex_normals
 from sketchhead.head import interior
@@ -221,7 +221,7 @@ def _lit_as_before(old: Head, new: Head, reachable: Array) -> Head:
 
 def _running_into(lines: Lines, replaced: Array, strokes: Array) -> Array:
     """Lines that join the edit look unchanged, but may have to slide along themselves, as a lip does in a smile."""
-    old = (distance_to(lines.drawn(kinds=(OUTLINE, FEATURE)) < 150) < 2) & (distance_to(replaced | strokes) < RUN_ON)
+    old = within(lines.drawn(kinds=(OUTLINE, FEATURE)) < 150, 2) & within(replaced | strokes, RUN_ON)
     count, pieces = cv2.connectedComponents(old.astype(np.uint8))
     return old & (np.bincount(pieces[replaced], minlength=count) > 0)[pieces]
 

@@ -9,7 +9,7 @@ import numpy as np
 from sketchhead.arrays import Array, floats
 from sketchhead.editing.barber import Change, cut, fitted_in, shaped_to, stretched
 from sketchhead.editing.features import Sign
-from sketchhead.editing.masks import distance_to, without_specks
+from sketchhead.editing.masks import deep_in, without_specks
 from sketchhead.geometry import lengths, smoothstep, vertex_normals
 from sketchhead.hair.beard import grow_beard
 from sketchhead.hair.brows import grow_brow, uv_under
@@ -38,7 +38,7 @@ def _slight(changed: Array, lowered: Array, lines: Lines, scale: float) -> Array
     count, labels = cv2.connectedComponents(changed.astype(np.uint8))
     wide, hidden, on_top, areas = (
         np.bincount(labels[flags], minlength=count)
-        for flags in (distance_to(~changed) > STRETCH * scale / 2, changed & lines.on_head, changed & lowered, changed)
+        for flags in (deep_in(changed, STRETCH * scale / 2), changed & lines.on_head, changed & lowered, changed)
     )
     return changed & (((wide == 0) | (on_top > 0.7 * areas)) & (hidden < 0.3 * areas))[labels]
 
