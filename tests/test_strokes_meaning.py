@@ -55,8 +55,11 @@ def test_long_hair_is_drawn_on_a_bald_head_open_or_closed_and_leaves_the_face_ba
 @pytest.mark.parametrize("cheek_line", [[], [[(-66, -78), (-40, -55), (0, -57), (40, -55), (66, -78)]]])
 def test_a_u_under_the_chin_is_a_beard(shaved, cheek_line):
     u = [(-66, -78), (-60, -30), (-35, 15), (0, 30), (35, 15), (60, -30), (66, -78)]
-    bearded = sketched(shaved, camera_for(shaved), [u, *cheek_line])
+    camera = camera_for(shaved)
+    bearded = sketched(shaved, camera, [u, *cheek_line])
     assert lowest(bearded, "beard") > 15
+    with_jaw = np.minimum(lines_of(bearded, camera).drawn(kinds=(OUTLINE, FEATURE)), lines(shaved, camera))
+    assert not {"beard", "moustache"} & edit(bearded, with_jaw, camera).groom.strands.keys()
     np.testing.assert_array_equal(bearded.neutral, shaved.neutral)
 
 
@@ -84,6 +87,31 @@ def test_one_line_for_a_mouth_is_where_its_lips_meet(shaved, sag, erase, key):
     assert np.linalg.norm(points[[48, 62, 66, 54]] - line[[0, 7, 7, -1]], axis=1).max() < 3
     assert edited.expression[shaved.model.expression_index(f"mouth{key}Left")] > 0.2
     assert soundness(edited).is_sound
+
+
+def test_thin_lips_stay_shut(shaved):
+    _, points, (top, middle, bottom) = signed(shaved, slice(48, 68), [arc(1, sag) for sag in (-0.17, 0, 0.22)])
+    assert np.abs(points[[51, 62, 66, 57], 1] - [top[7, 1], middle[7, 1], middle[7, 1], bottom[7, 1]]).max() < 2
+
+
+def test_an_eye_that_is_drawn_lower_moves_and_stays_open(shaved):
+    edited, points, (top, bottom) = signed(shaved, slice(42, 48), [arc(1, -0.35, 0.4), arc(1, 0.3, 0.4)])
+    assert np.abs(points[[43, 47], 1] - [top[7, 1], bottom[7, 1]]).max() < 3
+    np.testing.assert_array_equal(edited.expression, shaved.expression)
+
+
+def test_a_bag_under_an_eye_is_a_crease(shaved):
+    camera = camera_for(shaved)
+    lid = camera.project(shaved.model.anchors["left_lower_lid"].on(shaved.vertices))[2:-2, :2] + (0, 8)
+    bagged = edit(shaved, cv2.polylines(lines(shaved, camera), [lid.astype(np.int32)], False, 0, 2), camera)
+    assert (bagged.displacement - shaved.displacement).min() < -0.0005
+    np.testing.assert_array_equal(bagged.neutral, shaved.neutral)
+
+
+def test_a_chin_drawn_in_profile_changes_both_sides_alike(shaved):
+    camera = camera_for(shaved, 90)
+    change = edit(shaved, EDITS["jutting chin"][2](shaved, camera).drawing, camera).neutral - shaved.neutral
+    assert change[:, 2].max() > 0.004 and np.abs(change - change[shaved.model.twins] * (-1, 1, 1)).max() < 0.0007
 
 
 def test_a_loop_for_a_mouth_parts_its_lips(shaved):

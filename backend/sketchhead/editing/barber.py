@@ -17,6 +17,7 @@ from sketchhead.look.maps import blurred
 from sketchhead.render.camera import Camera
 from sketchhead.render.lines import Lines, coverage, in_front
 
+LONG = 0.14  # metres from root to tip
 OVERSHOOT = 1.15  # stretched hair is thinner at its edge
 
 
@@ -162,6 +163,9 @@ def stretched(
 def shaped_to(head: Head, strands: Strands, change: Change) -> Strands:
     """A whole new head of hair, bent to its outline. As it grows, it sinks at the parting."""
     lines = change.lines
+    # Long hair that was raised on both sides of its parting would leave a slot.
+    if np.percentile(lengths(strands.offsets[:, -1]), 90) > LONG:
+        return strands
     shown = cv2.resize(coverage(head, [strands], lines.camera, lines.raster)[0], change.wanted.shape[::-1]) > 0.5
     # Following every corner would kink the strands.
     old, new = (blurred(floats(mask | lines.on_head), 6) > 0.5 for mask in (shown, change.wanted))

@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array, floats
-from sketchhead.editing.masks import within, without_specks
+from sketchhead.editing.masks import meetings, share_of, widened, within, without_specks
 
 INK = 0.6  # of the paper's brightness
+LONGEST_BRIDGE = 70  # pixels
 SAME_PLACE = 1.5  # pixels; saving as JPEG, or redrawing a stroke in Blender, moves ink by less
 
 
@@ -24,6 +25,15 @@ def middle_pixels(strokes: Array) -> Array:
     # Each pixel moves to the middle of the ink round it.
     sums = cv2.GaussianBlur(cv2.merge([patch * x, patch * y, patch]), (7, 7), 2)[rows - top, columns - left]
     return sums[:, :2] / sums[:, 2:] + floats([left, top])
+
+
+def _bridges(ink: Array, added: Array, erased: Array) -> Array:
+    """The stretches of new strokes that happen to lie where an erased line was."""
+    if not (added.any() and erased.any()):
+        return np.zeros_like(ink)
+    _, pieces, measures, _ = cv2.connectedComponentsWithStats((ink & ~added).astype(np.uint8))
+    short = measures[:, 2:4].max(1) < LONGEST_BRIDGE
+    return (short & (meetings(pieces, widened(added, 1), 2) > 1) & (share_of(pieces, widened(erased, 4)) > 0))[pieces]
 
 
 @dataclass(frozen=True)
@@ -42,7 +52,10 @@ class Difference:
         fresh = without_specks(new & ~within(old, SAME_PLACE))
         # A stroke keeps its whole width where it runs beside an old line.
         added = new & (cv2.dilate(fresh.astype(np.uint8), None) > 0)
-        return cls(new, added, without_specks(old & gone), gone)
+        erased = without_specks(old & gone)
+        bridges = _bridges(new, added, erased)
+        under = old & widened(bridges, 2) & ~widened(new & ~added & ~bridges, 1)
+        return cls(new, added | bridges, erased | under, gone | under)
 
     def without(self, area: Array) -> "Difference":
         """As if nothing had changed in `area`."""

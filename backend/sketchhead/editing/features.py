@@ -1,25 +1,26 @@
-"""Read a mouth, an eye or a brow that was drawn again as a sign: one line, or one loop.
+"""Read a mouth, an eye or a brow that was drawn again whole, often as a mere sign: one line, or one loop.
 
 Such a stroke stands for several of the head's lines, and often lies on one of them, so neither the difference of the
 drawings nor the nearest stroke says where each line should go.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
 from sketchhead.editing.difference import Difference
-from sketchhead.editing.masks import hulls_of, share_of, whole_strokes, widened
+from sketchhead.editing.masks import hull_round, share_of, whole_strokes, widened
 from sketchhead.geometry import lengths, unit
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.head import Head
 from sketchhead.head.model import SIDES
-from sketchhead.render.lines import Lines, brow_line, draw_lines, in_front
+from sketchhead.render.lines import FEATURE, Lines, brow_line, draw_lines, in_front
 
 COLUMNS = 25  # across a feature
-SAME_STROKE = 4  # pixels down a column
+SAME_STROKE = 2.5  # pixels down a column
+BEARD_HOLE = 5  # pixels round a mouth, where the eraser takes a beard's inner edge too
 THICK = 0.004  # metres between the edges of a brow that was drawn with a body
 
 
@@ -31,15 +32,14 @@ class Sign:
     goals: Array
     area: Array  # flags over its old lines and its new strokes
     brow: tuple[str, float] | None = None  # the strands to grow again, and their new thickness in metres
+    acted: bool = True  # an expression may do it
 
 
 @dataclass(frozen=True)
 class _Edges:
-    """The top and the bottom of some strokes, from one end of a feature to the other."""
+    """Strokes that run from one end of a feature to the other, as many as a column in its middle usually crosses."""
 
-    top: Array  # (P, 2) pixels
-    bottom: Array
-    strokes: int  # that a column in the middle usually crosses
+    lines: Array  # (L, P, 2) pixels, from the top down
     width: float
     height: float
 
@@ -48,20 +48,25 @@ class _Edges:
         axes = np.array([along, np.sign(along[0]) * along[::-1] * (-1, 1)])
         x, y = (np.argwhere(ink)[:, ::-1] @ axes.T).T
         column = np.rint((x - x.min()) / max(np.ptp(x), 1) * (COLUMNS - 1))
-        found = []
-        for own in (column == number for number in np.unique(column)):
-            down = np.sort(y[own])
-            runs = np.split(down, np.flatnonzero(np.diff(down) > SAME_STROKE) + 1)
-            found.append((x[own].mean(), runs[0].mean(), runs[-1].mean(), len(runs), np.ptp(down)))
-        x, top, bottom, counts, heights = np.array(found).T
+        columns = [column == number for number in np.unique(column)]
+        x, downs = np.array([x[own].mean() for own in columns]), [np.sort(y[own]) for own in columns]
+        runs = [[run.mean() for run in np.split(d, np.flatnonzero(np.diff(d) > SAME_STROKE) + 1)] for d in downs]
         middle = slice(len(x) // 4, len(x) - len(x) // 4)
-        strokes = int(np.median(counts[middle]))
-        # A stray mark adds a stroke to a column, and an edge that lies on some other line takes one away.
-        known = (counts > 1) == (strokes > 1)
-        known[[0, -1]] = True
-        top, bottom = (np.interp(x, x[known], edge[known]) for edge in (top, bottom if strokes > 1 else top))
-        top[[0, -1]] = bottom[[0, -1]] = (top + bottom)[[0, -1]] / 2
-        return cls(np.c_[x, top] @ axes, np.c_[x, bottom] @ axes, strokes, np.ptp(x), np.median(heights[middle]))
+        count = int(np.percentile([len(own) for own in runs[middle]], 50, method="higher"))
+        # Strokes meet in a corner at each end. A stray mark adds one to a column, and one that looks unchanged is lost.
+        known = {n: own for n, own in enumerate(runs) if len(own) == count}
+        known |= {n: [np.mean(runs[n])] * count for n in (0, len(x) - 1)}
+        numbers = sorted(known)
+        levels = [np.interp(x, x[numbers], line) for line in np.array([known[n] for n in numbers]).T]
+        return cls(np.array([np.c_[x, y] for y in levels]) @ axes, np.ptp(x), np.median([*map(np.ptp, downs[middle])]))
+
+    @property
+    def top(self) -> Array:
+        return self.lines[0]
+
+    @property
+    def bottom(self) -> Array:
+        return self.lines[-1]
 
 
 def _laid_on(old: Array, new: Array) -> Array:
@@ -82,11 +87,11 @@ class _Feature:
         self.faces_us = camera.view_from_head[2, 2] < -0.6 and in_front(places[0], lines.raster).mean() > 0.3
         self.drawn = [draw_lines([pixels], camera) < 150 for pixels in self.pixels]
         self.ink = np.any(self.drawn, axis=0)
-        self.body = hulls_of(self.ink, 0)
+        self.shown = self.ink & (lines.drawn(kinds=(FEATURE,)) < 150)
+        self.body = hull_round(self.ink)
 
-    def erased(self, number: int | None = None) -> float:
-        ink = self.ink if number is None else self.drawn[number]
-        return float((ink & widened(self.difference.erased, 1)).sum() / max(ink.sum(), 1))
+    def erased(self) -> float:
+        return float((self.shown & widened(self.difference.erased, 1)).sum() / self.shown.sum())
 
     def left_there(self) -> Array:
         """The strokes in its place, with the parts of them that happen to lie on its old lines."""
@@ -125,18 +130,21 @@ def _mouth_strokes(mouth: _Feature) -> Array:
     return (ticks | mouth.drawn[0] | mouth.drawn[1]) & bool(level)
 
 
-def _are_lips(edges: _Edges, mouth: _Feature) -> bool:
-    """Three lines can also be a grin with its teeth, which is tall and has a flat or hollow top."""
+def _is_grin(edges: _Edges, mouth: _Feature) -> bool:
+    """Three lines are lips, unless they are tall and have a flat or hollow top: then the middle one is teeth."""
     arch = edges.top[[0, -1], 1].mean() - edges.top[len(edges.top) // 2, 1]
-    grin = arch < 0.02 * edges.width and edges.height > 1.1 * _Edges.of(mouth.ink, mouth.along).height
-    return edges.strokes > 2 + grin
+    return arch < 0.02 * edges.width and edges.height > 1.15 * _Edges.of(mouth.ink, mouth.along).height
 
 
 def _mouth(mouth: _Feature) -> Sign | None:
     ink = _mouth_strokes(mouth)
     edges = mouth.edges(ink)
-    if not edges or edges.width < 0.6 * mouth.width or _are_lips(edges, mouth):
+    if not edges or edges.width < 0.6 * mouth.width:
         return None
+    count, area = len(edges.lines), ink | widened(mouth.body, BEARD_HOLE)
+    if count > 3 or (count == 3 and not _is_grin(edges, mouth)):
+        lips = zip(mouth.pixels, edges.lines[[1, -2, 0, -1]], strict=True)
+        return mouth.sign([_laid_on(old, new) for old, new in lips], area) if mouth.erased() > 0.6 else None
     inner = [_laid_on(old, new) for old, new in zip(mouth.pixels[:2], (edges.top, edges.bottom), strict=True)]
     # The lips keep their fullness, less what stretching takes.
     fullness = np.clip(1.1 * (mouth.width / edges.width) ** 1.5, 0.65, 1)
@@ -144,16 +152,21 @@ def _mouth(mouth: _Feature) -> Sign | None:
         _laid_on(rim, new) + fullness * (rim - _laid_on(rim, old))
         for rim, old, new in zip(mouth.pixels[2:], mouth.pixels[:2], inner, strict=True)
     ]
-    return mouth.sign(inner + outer, ink)
+    return mouth.sign(inner + outer, area)
 
 
-def _shut_eye(eye: _Feature) -> Sign | None:
+def _eye(eye: _Feature) -> Sign | None:
+    """One that was drawn shut, or in another place."""
     ink = eye.left_there()
     iris = eye.difference.ink & eye.body & ~widened(ink, 2)
     edges = eye.edges(ink) if eye.erased() > 0.2 and iris.sum() < eye.width / 4 else None
-    if not edges or edges.strokes > 1 or edges.width < 0.7 * eye.width:
+    if not edges or edges.width < 0.7 * eye.width:
         return None
-    return eye.sign([_laid_on(lid, edges.top) for lid in eye.pixels], ink)
+    lids = [_laid_on(lid, new) for lid, new in zip(eye.pixels, (edges.top, edges.bottom), strict=True)]
+    if len(edges.lines) == 1:
+        return eye.sign(lids, ink)
+    moved = lengths(edges.top[[0, -1]].mean(0) - eye.ends.mean(0)) > 0.1 * eye.width
+    return replace(eye.sign(lids, ink), acted=False) if moved else None
 
 
 def _brow(brow: _Feature, name: str, scale: float) -> Sign | None:
@@ -179,13 +192,13 @@ def read_signs(head: Head, lines: Lines, difference: Difference, scale: float) -
         if not ((changed > pixels.min(0) - 5) & (changed < pixels.max(0) + 5)).all(1).any():
             return None
         feature = _Feature(head, lines, difference, list(curves))
-        return feature if feature.faces_us and feature.ink.any() else None
+        return feature if feature.faces_us and feature.shown.any() else None
 
     lips = (anchors[f"{edge}_{lip}_lip"] for edge in ("inner", "outer") for lip in ("upper", "lower"))
     signs = [_mouth(mouth) if (mouth := changed_feature(*lips)) else None]
     for side in SIDES:
         if eye := changed_feature(anchors[f"{side}_upper_lid"], anchors[f"{side}_lower_lid"]):
-            signs.append(_shut_eye(eye))
+            signs.append(_eye(eye))
         strands = head.groom and head.groom.strands.get(f"{side}_brow")
         if strands and (brow := changed_feature(brow_line(head, strands))):
             signs.append(_brow(brow, f"{side}_brow", scale))

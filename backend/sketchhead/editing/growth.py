@@ -8,18 +8,19 @@ from sketchhead.editing.masks import (
     border_of,
     deep_in,
     distance_to,
+    hull_round,
     hulls_of,
     share_of,
     tidied,
     widened,
     with_inside,
-    within,
     without_specks,
 )
 from sketchhead.editing.old_picture import GAP, OldPicture
 from sketchhead.editing.outline import first_hair, refilled
 
 FEWEST_HAIRS = 5  # separate strokes that read as hair
+EARS = 30  # pixels below the eyes, down to which a haircut stops short of the skin
 LOWEST_CHIN = 0.014  # metres under the old one that a line is still a new chin
 
 
@@ -27,7 +28,8 @@ def redrawn_hair(old: OldPicture, name: str, strokes: Array, erased: Array) -> A
     """The hair or the beard, once part of its outline was `erased` and `strokes` were drawn for it."""
     was = getattr(old, name)
     if strokes.any():
-        new = tidied(refilled(was, old.head, strokes, erased, old.eyes), was)
+        skull = old.head & (np.arange(len(was))[:, None] < old.eyes[1] + EARS) & (name == "hair")
+        new = tidied(refilled(was, old.head, skull, strokes, erased, old.eyes), was)
     elif erased.any():
         new = was & ~hulls_of(erased, GAP) & (erased.sum() < 0.45 * old.lines[name].sum())
     else:
@@ -50,7 +52,8 @@ def beard_shapes(strokes: Array, old: OldPicture, scale: float) -> Array:
     labels = cv2.connectedComponents(inside.astype(np.uint8))[1]
     jaw = widened(old.jaw | old.beard, 3)
     large = share_of(labels, jaw) * np.bincount(labels.ravel()) > (0.035 * scale) ** 2
-    return (((share_of(labels, jaw, old.head) > 0.5) | large) & (share_of(labels, old.hair) < 0.3))[labels]
+    on_jaw = (share_of(labels, jaw, old.head) > 0.5) & (share_of(labels, old.head | old.beard) > 0.2)
+    return ((on_jaw | large) & (share_of(labels, old.hair) < 0.3))[labels]
 
 
 def hatching(strokes: Array, scale: float) -> Array:
@@ -90,8 +93,9 @@ def new_hairstyle(strokes: Array, old: OldPicture, scale: float) -> Array:
 
 def beard_under(strokes: Array, old: OldPicture, scale: float) -> Array:
     """The beard that one U from cheek to cheek stands for, if it hangs too low to be a new chin."""
-    hull, low = hulls_of(strokes, 3), np.arange(len(strokes))[:, None] > old.eyes[1]
-    if old.beard.any() or (strokes & ~low).any() or (hull & old.jaw).sum() < 0.7 * old.jaw.sum():
+    hull, low = hull_round(strokes), np.arange(len(strokes))[:, None] > old.eyes[1]
+    if old.beard.any() or (strokes & ~low).any() or (hull & old.jaw).sum() < 0.3 * old.jaw.sum():
         return np.zeros_like(strokes)
-    hangs = (strokes & ~within(old.lines["skin"], LOWEST_CHIN * scale)).any()
-    return hull & (widened(old.jaw, 3) | ~hulls_of(old.jaw, 0) & (old.jaw.cumsum(0) > 0) | ~old.head) & hangs
+    under_the_chin = strokes[round(old.chin + LOWEST_CHIN * scale) :].any(0)
+    hangs = under_the_chin.sum() > 0.02 * scale
+    return hull & (widened(old.jaw, 3) | ~hull_round(old.jaw) & (old.jaw.cumsum(0) > 0) | ~old.head) & hangs

@@ -12,6 +12,7 @@ from sketchhead.editing.masks import (
     border_of,
     distance_to,
     hulls_of,
+    meetings,
     nearest_to,
     share_of,
     tidied,
@@ -27,7 +28,8 @@ from sketchhead.render.lines import Lines
 
 KINDS = ("auto", "shape", "surface", "hair")
 REACH = 0.035  # metres between a line and the stroke that replaces it, at most
-OWNERS = {"skin": REACH, "hair": 4 * REACH, "beard": 4 * REACH}  # how far each kind of erased line claims strokes
+OWNERS = "skin", "hair", "beard"  # the kinds of erased line that claim strokes
+TOUCHING = 3  # pixels between a stroke and a line that it meets
 MOST_STROKES = 24  # that are each tried as a new line
 
 
@@ -63,10 +65,10 @@ def _drawn_over(strokes: Array, old: OldPicture, scale: float) -> Array:
     count, labels = cv2.connectedComponents(widened(strokes, 2).astype(np.uint8))
     apart, replaced = distance_to(old.lines["skin"]), np.zeros_like(strokes)
     for own in (strokes & (labels == number) for number in range(1, min(count, MOST_STROKES))):
-        meetings = cv2.connectedComponents(widened(own & (apart < 4), 2).astype(np.uint8))[0] - 1
+        joins = meetings(own.astype(np.uint8), apart < TOUCHING, 2)[1:].sum()
         beyond = (own & ~old.head & ~old.hair).sum() > 0.7 * own.sum()
-        if apart[own].max() < 0.4 * REACH * scale and (meetings == 2 or beyond):
-            replaced |= old.lines["skin"] & hulls_of(own, 3 if meetings == 2 else GAP)
+        if apart[own].max() < 0.4 * REACH * scale and (joins == 2 or beyond):
+            replaced |= old.lines["skin"] & hulls_of(own, 3 if joins == 2 else GAP)
     return replaced
 
 
@@ -80,19 +82,29 @@ class _Reading:
         self.near = {name: distance_to(self.erased[name]) for name in OWNERS}
         self.to_erased = np.minimum.reduce(list(self.near.values()))
         self.free, self.replaced = difference.added.copy(), self.erased["skin"] & (kind != "hair")
-        self.hair, self.beard, self.afresh = old.hair, old.beard, False
+        self.hair, self.beard, self.afresh, self.shaved = old.hair, old.beard, False, False
 
     def take_hairstyle(self) -> None:
         old, bald = self.old, not self.old.hair.any()
         if not (bald or wiped_out(old, self.erased["hair"])):
             return
-        drawn = arches(self.free, old.scalp, (self.near["skin"] < GAP) & bald, old.eyes)
+        # Where it runs along the old hair's lines, a stroke looks unchanged.
+        strokes = self.free | self.difference.ink & widened(old.hair, 3) & ~widened(old.lines["skin"], 2)
+        drawn = arches(strokes & self.free.any(), old.scalp, (self.near["skin"] < GAP) & bald, old.eyes)
         self.afresh = bool(drawn.any() or not (bald or self.free.any()))
         if self.afresh:
             self.hair = new_hairstyle(drawn, old, self.scale)
             # Other strokes there are its strands, or ears that the old hair hid.
             self.free &= ~drawn & ~whole_strokes(self.free, widened(self.hair | old.hair, 6))
             self.replaced &= ~widened(self.hair | old.hair, 3)
+
+    def take_shave(self) -> None:
+        """With a beard's whole outline erased, strokes in its place are a new beard if they close, or else the jaw."""
+        old = self.old
+        self.shaved = old.beard.any() and self.erased["beard"].sum() > 0.7 * old.lines["beard"].sum()
+        if self.shaved:
+            self.beard = beard_shapes(self.free & ~old.lips, old, self.scale)
+            self.free &= ~whole_strokes(self.free, widened(old.beard | self.beard, GAP))
 
     def take_hatching(self) -> None:
         """It is hair or beard, by where it lies."""
@@ -114,8 +126,8 @@ class _Reading:
         # Where a stroke runs along an old line, it looks unchanged.
         whole = self.difference.ink & within(free, GAP) | old.lines["outline"] & hulls_of(free, GAP)
         loops = beard_shapes(whole & ~whole_strokes(whole, self.to_erased < GAP, 0), old, self.scale)
-        if not (loops.any() or self.replaced.any()):
-            loops = beard_under(free, old, self.scale)
+        if not self.replaced.any() and (under := beard_under(free, old, self.scale)).sum() > 2 * loops.sum():
+            loops = under
         self.beard, self.free = self.beard | loops, free & ~whole_strokes(free, widened(loops, 3))
 
     def take_spaces(self, may_grow: bool) -> None:
@@ -142,7 +154,9 @@ class _Reading:
         if self.kind != "hair":
             gone_over = (fresh & ~lone & (share_of(labels, self.near["skin"] < GAP) == 0))[labels] & ~grown
             # A scar that crosses an eye closes spaces too, but with little of its length.
-            along = within(whole_strokes(self.free, widened(gone_over, 3), 0.4), REACH * scale)
+            strokes = whole_strokes(self.free, widened(gone_over, 3), 0.4)
+            # A bag under an eye comes close to the lid, and never meets it.
+            along = within(whole_strokes(strokes, within(kept, TOUCHING - 1) | ~old.head, 0), REACH * scale)
             self.replaced |= old.lines["skin"] & widened(gone_over, 2) & ~self.difference.added & along
 
     def replace_unerased(self) -> None:
@@ -154,22 +168,22 @@ class _Reading:
     def share_out(self) -> dict[str, Array]:
         """Each stroke that is left belongs, whole, to the kind of erased line that it is nearest to."""
         old, free, near = self.old, self.free, self.near | {"skin": distance_to(self.replaced)}
-        count, strokes = cv2.connectedComponents(widened(free, 2).astype(np.uint8))
+        count, strokes, measures, _ = cv2.connectedComponentsWithStats(widened(free, 2).astype(np.uint8))
         sizes = np.maximum(np.bincount(strokes[free], minlength=count), 1)
         apart = np.array([np.bincount(strokes[free], near[name][free], count) / sizes for name in OWNERS])
-        reached = apart.min(0) < np.array(list(OWNERS.values()))[apart.argmin(0)] * self.scale
+        # A mole or a scar is too small to be hair's new outline from far off.
+        reach = np.clip(1.5 * measures[:, 2:4].max(1) / self.scale, REACH, 4 * REACH)
+        reached = apart.min(0) < np.where(apart.argmin(0) == OWNERS.index("skin"), REACH, reach) * self.scale
         owner = np.where(reached, apart.argmin(0), -1)
         if not reached[1:].all():
-            owner[~reached & _unerased_outlines(strokes, free, old)] = list(OWNERS).index("hair")
+            owner[~reached & _unerased_outlines(strokes, free, old)] = OWNERS.index("hair")
         owners = owner[strokes]
         return {name: free & (owners == number) for number, name in enumerate(("none", *OWNERS), -1)}
 
 
 def _unerased_outlines(strokes: Array, ink: Array, old: OldPicture) -> Array:
     """Flags of the numbered `strokes` that leave the hair, and run on beside the head or across the forehead."""
-    touching = ink & widened(old.hair, GAP)
-    meetings = cv2.connectedComponents(widened(touching, GAP).astype(np.uint8))[1]
-    counts = np.bincount(np.unique(np.c_[strokes[touching], meetings[touching]], axis=0)[:, 0], None, strokes.max() + 1)
+    counts = meetings(strokes, ink & widened(old.hair, GAP), GAP)
     forehead = (np.arange(len(ink))[:, None] < old.eyes[1]) & ~old.hair
     beside, across = (share_of(strokes, area, ink) for area in (~old.head & ~old.hair, forehead))
     return (counts > 0) & (beside > 0.6) | (counts > 1) & (across > 0.7)
@@ -183,13 +197,15 @@ def read_intent(head: Head, lines: Lines, difference: Difference, kind: str, sca
         return Intent(nothing, nothing, difference.added, reading.erased["crease"], old.hair, old.beard)
     if may_grow:
         reading.take_hairstyle()
+        reading.take_shave()
         reading.take_hatching()
         reading.take_beard_outlines()
     reading.take_spaces(may_grow)
     reading.replace_unerased()
     strokes, grown = reading.share_out(), {"hair": reading.hair, "beard": reading.beard}
-    for name in ("hair", "beard")[reading.afresh :] if may_grow else ():
-        grown[name] = redrawn_hair(old, name, strokes[name], reading.erased[name]) | (grown[name] & ~getattr(old, name))
+    for name in (name for name, done in (("hair", reading.afresh), ("beard", reading.shaved)) if may_grow and not done):
+        more = grown[name] & ~getattr(old, name)
+        grown[name] = more | redrawn_hair(old, name, strokes[name], reading.erased[name] & ~widened(more, GAP))
     # An outline that a stroke runs outside of is replaced, even past where it was erased.
     outgrown = nearest_to(old.lines["outline"], strokes["skin"] & ~within(old.head, 3))
     replaced = reading.replaced | old.lines["outline"] & outgrown

@@ -102,3 +102,19 @@ def nearest_to(lines: Array, strokes: Array) -> Array:
         1
     ]
     return widened(lines & np.isin(labels, labels[strokes]), 3)
+
+
+def meetings(labels: Array, where: Array, apart: int) -> Array:
+    """For each cell, at how many places it has pixels in `where`. Those within twice `apart` count as one."""
+    where = where & (labels > 0)
+    places = cv2.connectedComponents(widened(where, apart).astype(np.uint8))[1]
+    pairs = np.unique(labels[where].astype(np.int64) << 32 | places[where])
+    return np.bincount(pairs >> 32, minlength=labels.max() + 1)
+
+
+def hull_round(strokes: Array) -> Array:
+    """The convex hull of them all."""
+    hull = np.zeros(strokes.shape, np.uint8)
+    if strokes.any():
+        cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(strokes.astype(np.uint8))), 1)
+    return hull > 0

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array
+from sketchhead.editing.masks import hull_round, widened
 from sketchhead.hair.roots import vertex_zones
 from sketchhead.head import landmarks
 from sketchhead.head.head import Head
 from sketchhead.render import lines as kinds
-from sketchhead.render.lines import Lines, in_front, solid_triangles
+from sketchhead.render.lines import Lines, draw_lines, in_front, solid_triangles
 
 GAP = 9  # pixels that a stroke may stop short of the line that it was meant to meet
 
@@ -23,9 +24,11 @@ class OldPicture:
     scalp: Array
     jaw: Array
     nose: Array
+    lips: Array
     hair: Array
     beard: Array
     lines: dict[str, Array]
+    chin: float  # its row
     eyes: Array  # the pixel just behind the bridge of the nose
 
     @classmethod
@@ -53,5 +56,8 @@ class OldPicture:
             "hair": (kinds.HAIR,),
             "beard": (kinds.BEARD,),
         }
+        chin = float(lines.camera.project(head.model.anchors["points"][landmarks.CHIN].on(head.vertices))[1])
+        rims = head.model.anchors["points"][landmarks.LIPS].on(head.vertices)
+        lips = widened(hull_round(draw_lines([lines.camera.project(rims)[:, :2]], lines.camera) < 128), 4)
         ink = {name: lines.drawn(kinds=own) < 150 for name, own in drawn.items()}
-        return cls(on_head, scalp, jaw, on_head & (nose > 0), hair, beard, ink, eyes)
+        return cls(on_head, scalp, jaw, on_head & (nose > 0), lips, hair, beard, ink, chin, eyes)

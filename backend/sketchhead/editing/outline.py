@@ -53,7 +53,7 @@ def _nearest_ray(flags: Array) -> tuple[Array, Array]:
     return flagged[apart.argmin(1)], apart.min(1)
 
 
-def _move_edge(hair: Array, head: Array, edges: Array, kind: int, to: int) -> None:
+def _move_edge(hair: Array, head: Array, skull: Array, edges: Array, kind: int, to: int) -> None:
     """On one ray, whose old `edges` are INNER, OUTER or 0 at each pixel."""
     own = np.flatnonzero(edges == kind)
     edge = own[np.abs(own - to).argmin()] if len(own) else None
@@ -64,8 +64,8 @@ def _move_edge(hair: Array, head: Array, edges: Array, kind: int, to: int) -> No
         # Hair that hangs beside the head passes behind it.
         hair[edge or 0 : to] |= ~head[edge or 0 : to]
     else:
-        skull = np.flatnonzero(head[:edge] & hair[:edge]).max(initial=0) + THINNEST
-        to = to if head[edge] else max(to, min(skull, edge))
+        closest = np.flatnonzero(skull[:edge] & hair[:edge]).max(initial=0) + THINNEST
+        to = to if head[edge] else max(to, min(closest, edge))
         hair[min(edge, to) : max(edge, to)] = to > edge
 
 
@@ -76,10 +76,11 @@ def _held_by_its_outline(removed: Array, head: Array, edges: Array, erased: Arra
     return removed & held & (share_of(stretches, head) > 0.5)[stretches]
 
 
-def refilled(old: Array, head: Array, strokes: Array, erased: Array, centre: Array) -> Array:
+def refilled(old: Array, head: Array, skull: Array, strokes: Array, erased: Array, centre: Array) -> Array:
     """Flags (H, W) of the hair, which was `old`. `centre` is the pixel between the eyes."""
     fan = _Fan((float(centre[0]), float(centre[1])), old.shape)
     was, skin, ink, gone = fan.unrolled(old), fan.unrolled(head), fan.unrolled(strokes, 1), fan.unrolled(erased, 3)
+    bone = fan.unrolled(skull)
     edges, hair, crossed = np.diff(was.astype(np.int8), prepend=was[:, :1]), was.copy(), ink.any(1)
     if not crossed.any():
         return old
@@ -99,7 +100,7 @@ def refilled(old: Array, head: Array, strokes: Array, erased: Array, centre: Arr
     bridged = _nearest_ray(away > WIDEST_GAP // 2)[1] > WIDEST_GAP // 2
 
     for ray in np.flatnonzero(crossed | bridged | (_nearest_ray(rubbed)[1] < WIDEST_GAP) & (away < RAYS / 8)):
-        own, near, far = (hair[ray], skin[ray], edges[ray]), first[nearest[ray]] + 2, last[nearest[ray]] - 1
+        own, near, far = (hair[ray], skin[ray], bone[ray], edges[ray]), first[nearest[ray]] + 2, last[nearest[ray]] - 1
         if not (crossed[ray] or bridged[ray]):
             # Past the end of a cut, an erased lock goes too.
             hair[ray, far:] &= not (kinds[nearest[ray]] == OUTER and was[nearest[ray], far + SAME_STROKE :].any())

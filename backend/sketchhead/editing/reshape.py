@@ -11,7 +11,7 @@ from sketchhead.editing.features import Sign
 from sketchhead.editing.masks import within
 from sketchhead.editing.matching import matched
 from sketchhead.geometry import lengths, smoothstep, vertex_normals
-from sketchhead.head import interior
+from sketchhead.head import interior, landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.flame import blend
 from sketchhead.head.head import Head
@@ -125,14 +125,16 @@ class _Bending:
             ]
         )
         travel = np.abs(handles.anchors.on(head.shape_keys)).max((1, 2))
-        # The jaw drops only if the chin was drawn again too.
-        chin = model.anchors["points"].corners[8, 0]
-        spreads[model.expression_index("jawOpen")] *= window[chin] > 0.5
+        # The jaw can always close, but drops only if the chin was drawn again too.
+        jaw, self.most = model.expression_index("jawOpen"), np.ones(len(spreads))
+        if window[model.anchors["points"].corners[landmarks.CHIN, 0]] < 0.5:
+            self.most[jaw] = head.expression[jaw]
         redrawn = handles.anchors[handles.redrawn]
         on_skin, on_lips = redrawn.on(np.c_[model.regions["skin"], model.regions["lips"]]).T
         spreads[np.char.startswith(model.expression_names, "eyeLook")] *= on_skin.mean() < 0.5
         self.on_mouth = (on_lips > 0.1).mean() > 0.2
         spreads[np.char.startswith(model.expression_names, "mouth")] *= self.on_mouth
+        spreads[jaw] *= self.most[jaw] == 1 or (self.most[jaw] > 0.05 and self.on_mouth)
         self.keys = np.flatnonzero((spreads > 0) & (travel > 0.0015) & with_expression)
         self.spreads = spreads[self.keys]
 
@@ -171,7 +173,7 @@ class _Bending:
             change = fixed + spreads**2 * (forces @ by_key)
             moves = (response @ forces + by_key @ change).reshape(-1, 2)
             # A shape that runs into the end of its range stays there.
-            allowed = np.clip(change, -expression[self.keys], 1 - expression[self.keys])
+            allowed = np.clip(change, -expression[self.keys], (self.most - expression)[self.keys])
             stuck = (allowed != change) & (reach < reaches[len(reaches) // 3])
             fixed, spreads = np.where(stuck, allowed, fixed), spreads * ~stuck
             change = allowed
@@ -254,6 +256,7 @@ def reshape(head: Head, lines: Lines, redrawn: Redrawn, freedom: Array, mirror: 
     # An ear moves without the skull behind it, and the other way round.
     on_ears = handles.anchors.on(model.regions["ears"][:, None]).mean()
     window *= np.where(model.regions["ears"], smoothstep(0, 0.3, on_ears), 1 - 0.8 * smoothstep(0.5, 0.9, on_ears))
+    with_expression &= all(sign.acted for sign in redrawn.signs)
     bending = _Bending(head, camera, window.astype(np.float32), handles, with_expression)
     farthest = lengths(targets[:, None] - loose.pixels).min(1).max() if has_lines else 0
     known = np.concatenate([np.zeros((0, 2)), *(sign.goals for sign in redrawn.signs)])
@@ -263,7 +266,9 @@ def reshape(head: Head, lines: Lines, redrawn: Redrawn, freedom: Array, mirror: 
 
     if bending.on_mouth:
         offsets += _round_the_teeth(head, camera, offsets)
-    if mirror:
+    # In profile, the middle of the face stands for both its sides.
+    central = np.median(np.abs(handles.anchors.on(head.neutral)[:, 0])) < 0.025
+    if mirror or (central and abs(camera.view_from_head[2, 0]) > 0.95):
         twins = changes[model.expression_twins] * ~np.char.startswith(model.expression_names, "eyeLook")
         offsets, changes = _mirrored(head, offsets), np.where(np.abs(twins) > np.abs(changes), twins, changes)
         reachable = np.maximum(reachable, reachable[model.twins])
