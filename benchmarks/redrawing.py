@@ -10,6 +10,7 @@ import numpy as np
 from sketchhead import Camera, Head
 from sketchhead.arrays import Array
 from sketchhead.geometry import lengths, unit
+from sketchhead.head.landmarks import LEFT_EYE, LIPS
 from sketchhead.render.lines import FEATURE, HAIR, OUTLINE, lines_of
 
 SKIN = (OUTLINE, FEATURE)
@@ -67,6 +68,18 @@ def bend(
     return Redrawn(_stroke(page, new, 0, 1), new, kinds)
 
 
+def sign(points: slice, sags: list[float], head: Head, camera: Camera) -> Redrawn:
+    """Rub out the feature at `points`, and draw arcs between its corners that sag by shares of its width."""
+    pixels = camera.project(head.landmarks[points])[:, :2]
+    left, right = pixels[pixels[:, 0].argmin()], pixels[pixels[:, 0].argmax()]
+    page = lines_of(head, camera).drawn()
+    cv2.rectangle(page, (pixels.min(0) - 4).astype(int), (pixels.max(0) + 4).astype(int), 255, cv2.FILLED)
+    along = np.linspace(0, 1, 40)[:, None]
+    width = right[0] - left[0]
+    arcs = [left + along * (right - left) + (4 * along * (1 - along) * sag - sags[0] / 2) * (0, width) for sag in sags]
+    return Redrawn(_stroke(page, arcs, 0, 1), arcs, SKIN)
+
+
 def scratch(point: int, knots: list[tuple[float, float]], head: Head, camera: Camera, *, width: int = 1) -> Redrawn:
     """One stroke through `knots`, in millimetres right and down from `point`."""
     line = place(head, camera, point) + np.array(knots) * camera.focal / 1000
@@ -119,6 +132,9 @@ EDITS: dict[str, tuple[bool, float, Script]] = {
     "fuller lower lip": (False, 0, partial(bend, 57, 22, (0, -4, 0), alone=True)),
     "higher upper lip": (False, 0, partial(bend, 51, 18, (0, 3.5, 0), alone=True)),
     "smile": (False, 0, partial(bend, 54, 18, (3, 5, 0))),
+    "smile in one line": (False, 0, partial(sign, LIPS, [0.14])),
+    "grin in one loop": (False, 0, partial(sign, LIPS, [0.02, 0.25])),
+    "shut eye": (False, 0, partial(sign, LEFT_EYE, [0.1])),
     "wider eye": (False, 0, partial(bend, 43, 13, (0, 3, 0), alone=True)),
     "raised brow": (False, 0, partial(bend, 24, 24, (0, 5, 0), alone=True)),
     "pointed ear": (True, 0, partial(bend, 79, 16, (6, 8, 0), alone=True)),

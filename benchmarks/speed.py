@@ -76,11 +76,17 @@ def backend_times(sketches: list[Path], photograph: Array, scratch: Path) -> dic
     def gaussian(page: Array, reference: Array | None) -> None:
         sketchhead.splats_of(sketchhead.reconstruct(page, look=sketchhead.Look(reference=reference)))
 
-    def edit(camera: sketchhead.Camera, drawing: Array) -> None:
-        lines_of.cache_clear()
-        sketchhead.edit(head, drawing, camera)
+    def editing(own: sketchhead.Head, name: str) -> Callable[[], object]:
+        camera = sketchhead.camera_for(own, EDITS[name][1])
+        drawing = EDITS[name][2](own, camera).drawing
 
-    edits = [(sketchhead.camera_for(head, yaw), script) for bald, yaw, script in EDITS.values() if not bald]
+        def edit() -> None:
+            lines_of.cache_clear()
+            sketchhead.edit(own, drawing, camera)
+
+        return edit
+
+    shaved = sketchhead.reconstruct(EXAMPLES / "woman.png", look=sketchhead.Look(hair="none"))
     actions: dict[str, list[Callable[[], object]]] = {
         "sketch to clay head": [partial(clay, page) for page in pages],
         "front and side, clay": [partial(clay, front, views=[side])] * 7,
@@ -89,7 +95,8 @@ def backend_times(sketches: list[Path], photograph: Array, scratch: Path) -> dic
         "sketch to head with maps and hair": [partial(sketchhead.reconstruct, page) for page in pages[::3]],
         "sketch to Gaussian head": [partial(gaussian, page, None) for page in pages[1::3]],
         "sketch and photo to Gaussian head": [partial(gaussian, page, photograph) for page in pages[2::3]],
-        "local edit": [partial(edit, camera, script(head, camera).drawing) for camera, script in edits],
+        "local edit": [editing(head, name) for name, (bald, *_) in EDITS.items() if not bald],
+        "edit that grows a whole head of hair": [editing(shaved, "hair on a bald head")] * 5,
         **{
             f"render {style}, 512 px": [partial(sketchhead.render_head, head, c, style) for c in cameras]
             for style in STYLES
