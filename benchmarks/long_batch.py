@@ -25,6 +25,7 @@ def batch(count: int, folder: Path) -> tuple[float, float]:
         with contextlib.suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(own.memory_info().rss for own in (process, *process.children())))
         time.sleep(0.2)
+    assert len(list((folder / "heads").iterdir())) == count
     return time.perf_counter() - start, peak / 1e6
 
 

@@ -52,6 +52,13 @@ def test_an_output_is_replaced_only_when_asked(tmp_path):
     assert (tmp_path / "woman.glb").read_bytes()[:4] == b"glTF"
 
 
+def test_each_link_to_a_sketch_gets_a_head_and_a_sketch_named_twice_gets_one(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.png").symlink_to(EXAMPLES / "woman.png")
+    assert run("mesh", tmp_path, tmp_path / "a.png", "-o", f"{tmp_path}/heads/", "--clay") == 0
+    assert sorted(path.name for path in (tmp_path / "heads").iterdir()) == ["a.glb", "b.glb"]
+
+
 def test_a_failed_sketch_can_be_tried_again_and_a_folder_converted_twice(tmp_path):
     call = "mesh", tmp_path, "-o", tmp_path, "--format", "obj", "--report"
     Image.new("L", (200, 200), 255).save(tmp_path / "face.png")

@@ -119,7 +119,8 @@ def sketches_from(arguments: Namespace) -> list[Path]:
         except UnreadableError as error:
             raise UsageError(str(error)) from error
         for picture in pictures:
-            found.setdefault(picture.resolve(), picture)
-    if sheet and sheet.resolve() in {*found, *(view.resolve() for view in getattr(arguments, "view", []))}:
+            # Two links to one picture are two sketches, each with its own output.
+            found.setdefault(picture.parent.resolve() / picture.name, picture)
+    if sheet and sheet.resolve() in {path.resolve() for path in (*found, *getattr(arguments, "view", []))}:
         raise UsageError(f"the contact sheet would replace the sketch {sheet}")
     return list(found.values())
