@@ -3,7 +3,7 @@ import pytest
 
 from sketchhead import shipped
 from sketchhead.geometry import quad_edges, quad_normals
-from sketchhead.head import landmarks
+from sketchhead.head import crossings, landmarks
 from sketchhead.head.flame import blend
 from sketchhead.head.head import Head
 from sketchhead.head.model import MATERIALS
@@ -107,3 +107,14 @@ def test_shape_keys_and_joints_follow_the_head(model):
 
 def test_shipped_files_stay_within_their_budget():
     assert sum(path.stat().st_size for path in shipped.FOLDER.iterdir()) < 40e6
+
+
+@pytest.mark.parametrize("count", [5, 200])
+def test_patches_miss_no_overlapping_boxes(count):
+    rng = np.random.default_rng(count)
+    centres = rng.random((count, 3))
+    moved = centres.T + rng.normal(0, 0.1, (3, count))
+    low, high = moved - 0.08, moved + 0.08
+    found = np.zeros((count, count), bool)
+    found[tuple(crossings._overlapping_boxes(low, high, crossings._patches(centres)))] = True
+    np.testing.assert_array_equal(found | found.T, np.abs(moved[:, None] - moved[..., None]).max(0) <= 0.16)

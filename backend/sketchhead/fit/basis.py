@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -29,6 +29,12 @@ class PointBasis:
 
     def map(self, convert: Callable[[Array], Array]) -> "PointBasis":
         return PointBasis(convert(self.mean), convert(self.offsets))
+
+    @cached_property
+    def by_row(self) -> Array:
+        """`offsets` as (R, 3, K), copied so that a row is quick to read."""
+        xp, (size, rows, _) = array_namespace(self.offsets), self.offsets.shape
+        return xp.reshape(xp.reshape(xp.permute_dims(self.offsets, (1, 2, 0)), (-1,)), (rows, 3, size))
 
     def decode(self, coefficients: Array) -> Array:
         return self.mean + blend(coefficients, self.offsets)

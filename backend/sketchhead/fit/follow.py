@@ -136,10 +136,30 @@ def _keys(model: HeadModel) -> Array:
     return _by_vertex(model.flame.expression)
 
 
+@cache
+def _warps_by_field(model: HeadModel) -> Array:
+    """(2 * W, V), which is twice as quick to add up."""
+    return np.ascontiguousarray(model.warps.reshape(len(model.warps), -1).T)
+
+
+def _warped(model: HeadModel, amounts: Array) -> Array:
+    return np.stack([along_axis @ _warps_by_field(model) for along_axis in amounts.T.copy()], axis=1)
+
+
+def _bending_kernel(model: HeadModel, anchors: Anchors, ways: Array, variances: Array) -> tuple[Array, Array]:
+    """The odd and the even fields (2, N, W) at each pull, and how they tie the pulls together (N, N)."""
+    fields = anchors.on(model.warps.reshape(len(model.warps), -1)).reshape(len(ways), 2, -1).swapaxes(0, 1)
+    odd, even = ((own @ own.T) * ((ways * variance) @ ways.T) for own, variance in zip(fields, variances, strict=True))
+    return fields, odd + even
+
+
 def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom: Freedom) -> Fit:
     anchors = Anchors.join([pull.anchors for pull in pulls])
     # How each pull's distance changes as its place moves in x, y and z, and as its camera moves.
     ways = np.concatenate([p.directions @ c.linear for p, c in zip(pulls, fit.cameras, strict=True)], dtype=np.float32)
+    # A symmetric deformation has odd fields in x, and even ones in y and z.
+    variances = np.square(freedom.bending * np.where([[0, 1, 1], [1, 0, 0]], 1, freedom.lopsided), dtype=np.float32)
+    warping = aside(_bending_kernel, model, anchors, ways, variances)
     by_camera = np.zeros((len(ways), len(pulls), 6))
     owner = np.repeat(np.arange(len(pulls)), [len(pull.sigma) for pull in pulls])
     for n, (pull, camera) in enumerate(zip(pulls, fit.cameras, strict=True)):
@@ -154,13 +174,8 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
     parts = by_mode @ freedom.modes, by_key @ fading.T, (by_camera * CAMERA_SIGMA).reshape(len(ways), -1)
     linear = np.hstack(parts, dtype=np.float32)
 
-    # A symmetric deformation has odd fields in x, and even ones in y and z.
-    variances = np.square(freedom.bending * np.where([[0, 1, 1], [1, 0, 0]], 1, freedom.lopsided), dtype=np.float32)
-    warps = model.warps.reshape(len(model.warps), -1)
-    fields = anchors.on(warps).reshape(len(ways), 2, -1).swapaxes(0, 1)
-    kernel = linear @ linear.T
-    for own, variance in zip(fields, variances, strict=True):
-        kernel += (own @ own.T) * ((ways * variance) @ ways.T)
+    kernel, (fields, by_bending) = linear @ linear.T, warping.result()
+    kernel += by_bending
     system = kernel.astype(float)
     system.flat[:: len(ways) + 1] += np.concatenate([pull.sigma for pull in pulls]) ** 2 + ROUNDING * kernel.diagonal()
 
@@ -173,7 +188,7 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
     expression = freedom.expression.copy()
     expression[used] = np.clip(expression[used] + fades @ fading, 0, 1)
     amounts = fields.swapaxes(1, 2) @ (forces[:, None] * ways) * variances[:, None]
-    bending = aside(np.matmul, warps, amounts.reshape(-1, 3))
+    bending = aside(_warped, model, amounts.reshape(-1, 3))
     identity, caricature = np.split(freedom.modes @ shape, [len(model.flame.identity)])
     change = blend(identity, model.flame.identity) + blend(caricature, caricature_modes(model))
     steps = steps.reshape(-1, 6) * CAMERA_SIGMA

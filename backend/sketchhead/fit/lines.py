@@ -6,11 +6,11 @@ from functools import cache
 import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.fit.basis import points_in_view
 from sketchhead.fit.solve import Cameras
 from sketchhead.fit.view import SIZE, View
-from sketchhead.geometry import triangulate, unit
+from sketchhead.geometry import unit
 from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
 from sketchhead.head.flame import ROOT
@@ -90,13 +90,13 @@ def _silhouette(model: HeadModel, pixels: Array, facing: Array) -> tuple[Anchors
 
 def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View, freehand: bool) -> Lines:
     """The visible, uncovered lines of the head `vertices`."""
-    pixels = vertices @ np.r_[camera.linear, camera.scale * camera.rotation[2:]].T + np.r_[camera.shift, 0]
+    pixels = (np.vstack([camera.linear, camera.scale * camera.rotation[2]]) @ vertices.T).T
+    pixels += np.append(camera.shift, 0)
     shrink = DEPTH_MAP / SIZE
-    a, b, c, d = (pixels[:, :2].take(corner, axis=0) for corner in model.outer_quads.T)
-    (ax, ay), (bx, by) = (c - a).T, (d - b).T
-    facing = ax * by < ay * bx
-    raster = rasterise(pixels * shrink, triangulate(model.outer_quads[facing]), DEPTH_MAP, DEPTH_MAP)
-    farthest = cv2.erode(raster.depth, None)
+    x, y = pixels.T[:2].take(model.outer_quads.T, axis=1)
+    facing = (x[2] - x[0]) * (y[3] - y[1]) < (y[2] - y[0]) * (x[3] - x[1])
+    triangles = model.outer_triangles.compress(facing.repeat(2), axis=0)
+    farthest = cv2.erode(rasterise(pixels * shrink, triangles, DEPTH_MAP, DEPTH_MAP).depth, None)
 
     def behind(anchors: Anchors) -> tuple[Array, Array]:
         """How far each place lies in front of the deepest surface beside it, and its pixels."""
@@ -174,12 +174,9 @@ def nearest_ink(ink: Array, places: Array, lines: Lines, sigma: Array) -> tuple[
     `sigma` (N,) says how far off each is thought to be.
     """
     tangents = lines.normals[:, ::-1] * (-1, 1) * lines.lengths[:, None]
-    grid = (
-        places[:, None, None]
-        + ALONG[:, None, None] * tangents[:, None, None]
-        + REACH[:, None] * lines.normals[:, None, None]
-    )
-    profiles = cv2.remap(ink, grid.reshape(-1, len(REACH), 2).astype(np.float32), None, cv2.INTER_LINEAR)
+    middles = floats(places.T[:, :, None] + ALONG * tangents.T[:, :, None])
+    x, y = (middles[..., None] + REACH * floats(lines.normals.T)[:, :, None, None]).reshape(2, -1, len(REACH))
+    profiles = cv2.remap(ink, x, y, cv2.INTER_LINEAR)
     narrow, wide = (cv2.GaussianBlur(profiles, (4 * size + 1, 1), size) for size in (1, 4))
     ridges = np.maximum(narrow - wide, 0).reshape(len(places), len(ALONG), -1)
     # A line goes on to both sides; a dot or a crossing stroke does not.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, array_namespace
 from sketchhead.head.model import HeadModel
 
 # How far each family of shapes usually goes. The rest look like these, or like identity, in a
@@ -56,6 +56,10 @@ class Prior:
             low=np.r_[-unbounded, np.zeros(len(names))],
             high=np.r_[unbounded, np.ones(len(names))],
         )
+
+    def bounded(self, coefficients: Array) -> Array:
+        xp = array_namespace(coefficients)
+        return xp.minimum(xp.maximum(coefficients, self.low), self.high)
 
     def map(self, convert: Callable[[Array], Array]) -> "Prior":
         return Prior(*map(convert, (self.precision, self.centre, self.low, self.high)))

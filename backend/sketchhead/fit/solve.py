@@ -91,8 +91,8 @@ def fit_points(basis: PointBasis, prior: Prior, evidence: Evidence) -> tuple[Arr
     heads, views, count, _ = evidence.points.shape
     coefficients = evidence.coefficients
     size = coefficients.shape[1]
-    by_row = xp.reshape(xp.reshape(xp.permute_dims(basis.offsets, (1, 2, 0)), (-1,)), (-1, 3, size))
-    cameras = _first_cameras(_visible_rows(basis, coefficients, evidence.rotation)[0], evidence)
+    points, rows = _visible_rows(basis, coefficients, evidence.rotation)
+    cameras = _first_cameras(points, evidence)
     travelled = xp.zeros_like(coefficients[:, : 6 * views])
     stay = constant(([TURN_SIGMA**-2] * 3 + [1e-6] * 3) * views, coefficients)
     own_view = identity(views, coefficients)[:, None, None, :, None]
@@ -101,17 +101,18 @@ def fit_points(basis: PointBasis, prior: Prior, evidence: Evidence) -> tuple[Arr
     prior_precision = xp.concat([prior_precision, 0 * diagonal[size:, :]], axis=0)
 
     for number in range(STEPS):
-        points, rows = _visible_rows(basis, coefficients, cameras.rotation)
+        if number:
+            points, rows = _visible_rows(basis, coefficients, cameras.rotation)
         misses = (evidence.points - cameras.project(points)) / evidence.sigma
         # At first every point is far off, so none can be called an outlier.
         doubt = xp.sum(misses**2, axis=-1) * (1 - evidence.pinned) * min(number, 1) / OUTLIER_SIGMAS**2
         weights = ((1 + doubt) ** -0.25)[..., None]
-        offsets = xp.reshape(xp.take(by_row, xp.reshape(rows, (-1,)), axis=0), (heads, views, count, 3, size))
+        offsets = xp.reshape(xp.take(basis.by_row, xp.reshape(rows, (-1,)), axis=0), (heads, views, count, 3, size))
         by_camera = xp.reshape(cameras.derivatives(points)[..., None, :] * own_view, (heads, views, count, 2, -1))
         jacobian = xp.concat([cameras.linear[:, :, None, ...] @ offsets, by_camera], axis=-1)
         jacobian = xp.reshape(jacobian * (weights / evidence.sigma)[..., None], (heads, -1, size + 6 * views))
 
-        inside = xp.clip(coefficients, prior.low, prior.high)
+        inside = prior.bounded(coefficients)
         wall = WALL * xp.astype(inside != coefficients, coefficients.dtype)
         pull = (prior.centre - coefficients) @ prior.precision + wall * (inside - coefficients)
         stiffness = xp.concat([wall, xp.broadcast_to(stay, travelled.shape)], axis=-1)
@@ -122,4 +123,4 @@ def fit_points(basis: PointBasis, prior: Prior, evidence: Evidence) -> tuple[Arr
 
         coefficients, travelled = coefficients + step[:, :size], travelled + step[:, size:]
         cameras = cameras.moved(xp.reshape(step[:, size:], (heads, views, 6)))
-    return xp.clip(coefficients, prior.low, prior.high), cameras
+    return prior.bounded(coefficients), cameras

@@ -48,5 +48,5 @@ class Head:
 
 def framing_of(places: Array) -> Array:
     """A view of `places` (N, 3) that holds them from any side, with room to draw in."""
-    centre = (places.min(0) + places.max(0)) / 2
+    centre = np.array([axis.min() + axis.max() for axis in places.T]) / 2
     return np.r_[centre, 2.3 * lengths(places - centre).max()].astype(float)

@@ -68,4 +68,4 @@ def outermost(rows: Array, rotation: Array) -> Array:
     down = xp.stack([-rotation[..., 0, 1], rotation[..., 1, 1]], axis=-1)
     right = xp.stack([down[..., 1], -down[..., 0]], axis=-1)
     outward = constant(JAW_OUTWARD, rows) @ xp.stack([right, down], axis=-2)
-    return xp.argmax(xp.sum(rows * outward[..., None, :], axis=-1), axis=-1)
+    return xp.argmax((rows @ outward[..., None])[..., 0], axis=-1)

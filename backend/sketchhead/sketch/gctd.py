@@ -40,9 +40,9 @@ def equalise(ink: Array, grain: float) -> Array:
     level = np.minimum(ink * ((LEVELS - 1) / strongest), LEVELS - 1).astype(np.uint8)
     ramp = np.linspace(0, 1, LEVELS)
     # The faintest tones count for little: they are smudges and the soft edges of lines.
-    counts = np.bincount(level.ravel(), minlength=LEVELS) * np.minimum(ramp / 0.2, 1) ** 2
+    counts = cv2.calcHist([level], [0], None, [LEVELS], [0, LEVELS]).ravel() * np.minimum(ramp / 0.2, 1) ** 2
     curve = 0.5 * ramp + 0.5 * counts.cumsum() / max(counts.sum(), 1)
-    return curve.astype(np.float32)[level]
+    return cv2.LUT(level, curve.astype(np.float32))
 
 
 def enhance(grey: Array) -> Array:
