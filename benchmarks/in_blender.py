@@ -89,7 +89,7 @@ def main() -> None:
     draw("MESH")
     timed("first head, starting the backend", operators.generate)
     for show in ("CLAY", "MESH", "SPLATS")[: 3 if bpy.app.version >= (5, 3) else 2]:
-        for _ in range(5):
+        for _ in range(9):
             draw(show)
             with stall(f"new head, {show.lower()}", backend):
                 timed(f"new head, {show.lower()}", operators.generate)

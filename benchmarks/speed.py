@@ -23,6 +23,7 @@ from sketchhead.arrays import Array
 from sketchhead.render.lines import lines_of
 from sketchhead.render.views import STYLES
 from sketchhead.sketch.pictures import pictures_in, read_picture
+from sketchhead.sketch.strokes import Strokes
 from stages import stage_times
 from yardstick import yardstick
 
@@ -135,11 +136,28 @@ def command_times(sketches: list[Path], photograph: Path, scratch: Path) -> tupl
     return {f"Command: {label}": taken for label, taken in times.items()}, runs["cold, splats with a photo"][0][1]
 
 
+def without_blender() -> dict[str, float]:
+    """Seconds that the API takes for the strokes that in_blender.py draws."""
+    lines = json.loads((EXAMPLES.parent / "blender_addon/example.json").read_text())
+    offsets, ones = np.cumsum([0, *map(len, lines)]), np.ones(len(lines))
+    page, _ = Strokes(np.concatenate(lines), offsets, ones, ones, *(np.zeros((len(lines), n)) for n in (3, 4))).draw()
+    actions: dict[str, Callable[[], object]] = {
+        "clay": partial(sketchhead.reconstruct, page, look=None),
+        "mesh": partial(sketchhead.reconstruct, page),
+        "splats": lambda: sketchhead.splats_of(sketchhead.reconstruct(page)),
+    }
+    return {show: statistics.median(warm_times([action] * 7)) for show, action in actions.items()}
+
+
 def blender_times(python: Path, extension: Path, scratch: Path) -> dict[str, list[float]]:
     variables = os.environ | {"BLENDER_USER_RESOURCES": str(scratch / "blender")}
     script, results = Path(__file__).with_name("in_blender.py"), scratch / "blender.json"
     subprocess.run([python, script, extension, results], env=variables, stdout=subprocess.DEVNULL, check=True)
-    return json.loads(results.read_text())
+    times = json.loads(results.read_text())
+    for show, own in without_blender().items():
+        if whole := times.get(label := f"Blender: new head, {show}"):
+            times[f"{label}: added to the API's time"] = [taken - own for taken in whole]
+    return dict(sorted(times.items(), key=lambda row: list(times).index(row[0].partition(": added")[0])))
 
 
 def main() -> None:

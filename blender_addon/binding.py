@@ -103,16 +103,24 @@ def _new_group(for_splats: bool, name: str) -> Any:
     )
     intact = make.scalar("MINIMUM", make.scalar("COMPARE", sampled(number, last, "INT"), last, 0.5), last)
     needed = make.scalar("MINIMUM", intact, make.scalar("GREATER_THAN", farthest, AT_REST))
-    result = make("GeometryNodeSetPosition", given["Geometry"], needed, make.vector("ADD", after, arm))
+    result = make("GeometryNodeSetPosition", given["Geometry"], None, make.vector("ADD", after, arm))
     if for_splats:
         turned = make("FunctionNodeRotateRotation", make.attribute("rotation", "QUATERNION"), turn)
-        result = make("GeometryNodeStoreNamedAttribute", result, needed, "rotation", turned, data_type="QUATERNION")
+        result = make("GeometryNodeStoreNamedAttribute", result, None, "rotation", turned, data_type="QUATERNION")
+    # Unlike an empty selection, a switch spares Blender the work.
+    result = make("GeometryNodeSwitch", needed, given["Geometry"], result, input_type="GEOMETRY")
+    if for_splats:
         swapped = make.node("GeometryNodeRenameAttribute", result)
         for name, value in (("Old", FOR_AGX), ("New", "radiance:base"), ("Overwrite", True)):
             swapped.inputs[name].default_value = value
         result = make("GeometryNodeSwitch", given["For AgX"], result, swapped.outputs[0], input_type="GEOMETRY")
     make.node("NodeGroupOutput", result)
     return tree
+
+
+def group(for_splats: bool) -> Any:
+    name = f"{GROUP} ({'Splats' if for_splats else 'Hair'})"
+    return bpy.data.node_groups.get(name) or _new_group(for_splats, name)
 
 
 def _input(modifier: Any, name: str) -> tuple[Any, str]:
@@ -136,11 +144,10 @@ def _set_input(modifier: Any, name: str, value: Any) -> None:
 def follow(follower: Any, head: Any) -> None:
     """Make `follower`, a child of `head`, move with its mesh."""
     for_splats = follower.type == "POINTCLOUD"
-    name = f"{GROUP} ({'Splats' if for_splats else 'Hair'})"
     modifier = follower.modifiers.get(GROUP)
     if modifier is None:
         modifier = follower.modifiers.new(GROUP, "NODES")
-        modifier.node_group = bpy.data.node_groups.get(name) or _new_group(for_splats, name)
+        modifier.node_group = group(for_splats)
         if for_splats:
             _drive_by_view_transform(modifier)
     _set_input(modifier, "Head", head)

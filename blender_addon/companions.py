@@ -15,6 +15,7 @@ MARK, COUNT = "sketchhead_companion", "sketchhead_count"
 HAS_SPLATS = bpy.app.version >= (5, 3)
 NO_SPLATS = "Splats need Blender 5.3, so the mesh with hair stands in for them here. They can still be exported."
 HARMONIC = 0.28209479177387814
+PAINTED_AT_ONCE = 8192  # splats; so few stay in the cache
 # The inverse of AgX, fitted to Blender's own: a matrix, a gain that is a polynomial of each channel, and a matrix.
 AGX_IN = floats([[0.455, 0.447, 0.098], [0.213, 0.651, 0.136], [0.29, 0.362, 0.348]])
 AGX_GAIN, AGX_BRIGHTEST = floats([5.094, -8.246, 6.64, -2.827, 0.469]), 0.88
@@ -30,8 +31,9 @@ def shows_splats(head: Any) -> bool:
 
 
 def _for_agx(colours: Array) -> Array:
-    mixed = np.minimum(colours @ AGX_IN.T, AGX_BRIGHTEST)
-    return np.maximum(mixed * np.exp(np.polyval(AGX_GAIN, mixed)) @ AGX_OUT.T, 0)
+    """`colours` and the result are (3, N)."""
+    mixed = np.minimum(AGX_IN @ colours, AGX_BRIGHTEST)
+    return np.maximum(AGX_OUT @ (mixed * np.exp(np.polyval(AGX_GAIN, mixed))), 0)
 
 
 def _splats(name: str, arrays: dict[str, Array]) -> Any:
@@ -49,9 +51,12 @@ def _splats(name: str, arrays: dict[str, Array]) -> Any:
 
 def _paint(cloud: Any, colours: Array, underneath: Callable[[str], Array]) -> None:
     """Colour the first splats. The rest, and every opacity, are as in the (N, 4) that `underneath` gives."""
-    for name, values in (("radiance:base", colours), (binding.FOR_AGX, _for_agx(colours))):
+    for name in ("radiance:base", binding.FOR_AGX):
         radiance = underneath(name)
-        radiance[: len(values), :3] = (values - 0.5) / HARMONIC
+        for start in range(0, len(colours), PAINTED_AT_ONCE):
+            channels = colours[start : start + PAINTED_AT_ONCE].T
+            for number, values in enumerate(_for_agx(channels) if name == binding.FOR_AGX else channels):
+                radiance[start : start + len(values), number] = (values - 0.5) / HARMONIC
         set_attribute(cloud, name, "FLOAT4", radiance)
 
 

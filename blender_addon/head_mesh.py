@@ -1,13 +1,15 @@
 """Fill a Blender mesh from the backend's arrays."""
 
-from collections import defaultdict
+from itertools import pairwise
 from typing import Any
 
 import bpy
 import numpy as np
 
 from .axes import Array, from_blender, to_blender
+from .binding import set_attribute
 
+CORNERS = ".corner_vert"  # as an attribute, these are read and written ten times as fast
 WEIGHT_STEPS = 1000
 SLIDERS = ("Age", "Weight", "Nose", "Jaw", "Eyes", "Ears")
 
@@ -23,9 +25,9 @@ def new_mesh(name: str, arrays: dict[str, Array]) -> Any:
     mesh.vertices.add(len(arrays["neutral"]))
     mesh.loops.add(int(real.sum()))
     mesh.polygons.add(len(quads))
-    mesh.loops.foreach_set("vertex_index", quads[real].astype(np.int32))
+    set_attribute(mesh, CORNERS, "INT", quads[real], "CORNER")
     mesh.polygons.foreach_set("loop_start", (real.sum(1).cumsum() - real.sum(1)).astype(np.int32))
-    mesh.polygons.foreach_set("material_index", arrays["quad_materials"].astype(np.int32))
+    set_attribute(mesh, "material_index", "INT", arrays["quad_materials"], "FACE")
     mesh.update(calc_edges=True)
     mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", arrays["corner_uv"][real].astype(np.float32).ravel())
     mesh.shade_smooth()
@@ -34,7 +36,8 @@ def new_mesh(name: str, arrays: dict[str, Array]) -> Any:
 
 def corners_of(mesh: Any) -> Array:
     corners = np.empty(len(mesh.loops), np.int32)
-    mesh.loops.foreach_get("vertex_index", corners)
+    if len(corners):
+        mesh.attributes[CORNERS].data.foreach_get("value", corners)
     return corners
 
 
@@ -47,11 +50,10 @@ def add_weights(head: Any, names: list[str], weights: Array) -> None:
     """Blender takes one weight to a call, so vertices go in by equal weights."""
     for name, column in zip(names, np.rint(weights.T * WEIGHT_STEPS), strict=True):
         add, weighted = head.vertex_groups.new(name=name).add, np.flatnonzero(column)
-        levels = defaultdict(list)
-        for vertex, level in zip(weighted.tolist(), column[weighted].tolist(), strict=True):
-            levels[level].append(vertex)
-        for level, vertices in levels.items():
-            add(vertices, level / WEIGHT_STEPS, "REPLACE")
+        order = weighted[np.argsort(column[weighted])]
+        vertices, (levels, starts) = order.tolist(), np.unique(column[order], return_index=True)
+        for level, (start, end) in zip(levels.tolist(), pairwise([*starts.tolist(), len(order)]), strict=True):
+            add(vertices[start:end], level / WEIGHT_STEPS, "REPLACE")
 
 
 def positions(points: Any) -> Array:

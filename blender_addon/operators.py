@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from . import companions, materials, request, scene, session, stored
+from . import binding, companions, materials, request, scene, session, stored
 from .backend import Message
 from .bake import bake_detail
 from .errors import UserError
@@ -27,6 +27,11 @@ class SKETCHHEAD_OT_generate(AsksBackend, bpy.types.Operator):
         )
         self._world_from_drawing = asked.world_from_drawing
         return asked.fields, asked.arrays
+
+    def meanwhile(self, fields: dict[str, Any]) -> None:
+        # If no head comes, nothing uses the nodes, and Blender does not save them.
+        if fields["look"]:
+            binding.group(for_splats=fields["show"] == "splats")
 
     def use(self, context: Any, reply: Message) -> None:
         head, drawing = self.recall(context)

@@ -57,6 +57,9 @@ class AsksBackend:
     def ask(self, context: Any) -> backend.Message:
         raise NotImplementedError
 
+    def meanwhile(self, fields: dict[str, Any]) -> None:
+        """Do, while the backend works on `fields`, whatever `use` needs that does not depend on the reply."""
+
     def use(self, context: Any, reply: backend.Message) -> None:
         raise NotImplementedError
 
@@ -88,6 +91,7 @@ class AsksBackend:
         message = self.ask(context)
         self._worker = worker_for(context)
         self._worker.send(*message)
+        self.meanwhile(message[0])
 
     def execute(self, context: Any) -> set[str]:
         def wait() -> set[str]:
