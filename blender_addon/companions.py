@@ -119,7 +119,7 @@ def _attach(head: Any, data: Any, companion: Any) -> Any:
 
 def show(head: Any, arrays: dict[str, Array]) -> None:
     """Give `head` the splats or the hair that `arrays` holds, and no other."""
-    had_splats, has_splats = shows_splats(head), "splats.positions" in arrays
+    had_splats, has_splats, unwanted = shows_splats(head), "splats.positions" in arrays, []
     for prefix, kind, make, domain in (("splats", "POINTCLOUD", _splats, "POINT"), ("hair", "CURVES", _hair, "CURVE")):
         companion = next((child for child in companions_of(head) if child.type == kind), None)
         if f"{prefix}.positions" in arrays:
@@ -127,7 +127,9 @@ def show(head: Any, arrays: dict[str, Array]) -> None:
             binding.bind(data, head, arrays, prefix, domain)
             binding.follow(_attach(head, data, companion), head)
         elif companion:
-            _remove(companion)
+            unwanted.append(companion)
+    for companion in unwanted:  # only now, for undo's sake: see docs/architecture.md
+        _remove(companion)
     # Under its splats, the mesh only steers them.
     if has_splats != had_splats:
         head.hide_render, head.display_type = has_splats, "BOUNDS" if has_splats else "TEXTURED"

@@ -100,6 +100,7 @@ def _is_ours(image: Any) -> bool:
 
 
 def _discard(old: Any) -> None:
+    """Only once its successor exists, for undo's sake: see docs/architecture.md."""
     if old is not None and not old.users:
         bpy.data.images.remove(old)
 
@@ -136,11 +137,12 @@ def set_maps(head: Any, fields: dict[str, Any], arrays: dict[str, Array], *, all
     """Unless `all_of_them` are meant, maps that `arrays` lacks stay. Returns whether one of the artist's was kept."""
     kept = [set_map(head, name, arrays.get(f"{name}_png")) for name in NODES if all_of_them or f"{name}_png" in arrays]
     if all_of_them or "displacement_png" in arrays:
-        old = head.get(DISPLACEMENT)
-        head[DISPLACEMENT], head[DISPLACEMENT_RANGE] = None, fields["displacement_range"]
+        old, name = head.get(DISPLACEMENT), f"{head.name} Displacement"
+        new = packed_image(name, arrays["displacement_png"]) if "displacement_png" in arrays else None
+        head[DISPLACEMENT], head[DISPLACEMENT_RANGE] = new, fields["displacement_range"]
         _discard(old)
-        if "displacement_png" in arrays:
-            head[DISPLACEMENT] = packed_image(f"{head.name} Displacement", arrays["displacement_png"])
+        if new:
+            new.name = name
     for slot, look in zip(head.material_slots, fields["materials"], strict=False):
         if (
             all_of_them

@@ -68,21 +68,16 @@ def _state(context: Any, strokes: dict[str, Array]) -> str:
 
 def begin(context: Any, head: Any, view: dict[str, Any], reply: Message) -> Any:
     fields, arrays = reply
-    end(context, head)
     # The object's X and Z span the page, as Grease Pencil's front plane expects.
     away = np.array(view["viewer"]) - view["perspective"] * arrays["origin"]
     away /= -np.linalg.norm(away)
     right = np.cross(away, view["up"])
     right /= np.linalg.norm(right)
     from_lines = np.r_[np.c_[right, away, np.cross(right, away), arrays["origin"]], [[0, 0, 0, 1]]]
-    lines = new_drawing(
-        context,
-        f"{head.name} Lines",
-        transform(np.linalg.inv(from_lines), arrays["points"]),
-        arrays["sizes"],
-        fields["radius"],
-        INK,
-    )
+    name, points = f"{head.name} Lines", transform(np.linalg.inv(from_lines), arrays["points"])
+    lines = new_drawing(context, name, points, arrays["sizes"], fields["radius"], INK)
+    end(context, head)  # only now, for undo's sake: see docs/architecture.md
+    lines.name = lines.data.name = name
     lines.matrix_world, lines.show_in_front = Matrix((world_from_head(head) @ from_lines).tolist()), True
     lines[EDITED], lines[VIEW], lines[FROM_LINES], lines.hide_render = (
         head,
