@@ -51,11 +51,10 @@ def _splats(name: str, arrays: dict[str, Array]) -> Any:
 
 def _paint(cloud: Any, colours: Array, underneath: Callable[[str], Array]) -> None:
     """Colour the first splats. The rest, and every opacity, are as in the (N, 4) that `underneath` gives."""
-    for name in ("radiance:base", binding.FOR_AGX):
+    for name, shown in (("radiance:base", lambda channels: channels), (binding.FOR_AGX, _for_agx)):
         radiance = underneath(name)
         for start in range(0, len(colours), PAINTED_AT_ONCE):
-            channels = colours[start : start + PAINTED_AT_ONCE].T
-            for number, values in enumerate(_for_agx(channels) if name == binding.FOR_AGX else channels):
+            for number, values in enumerate(shown(colours[start : start + PAINTED_AT_ONCE].T)):
                 radiance[start : start + len(values), number] = (values - 0.5) / HARMONIC
         set_attribute(cloud, name, "FLOAT4", radiance)
 

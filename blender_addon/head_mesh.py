@@ -9,7 +9,7 @@ import numpy as np
 from .axes import Array, from_blender, to_blender
 from .binding import set_attribute
 
-CORNERS = ".corner_vert"  # as an attribute, these are read and written ten times as fast
+CORNERS = ".corner_vert"  # as an attribute, these are read and written in bulk
 WEIGHT_STEPS = 1000
 SLIDERS = ("Age", "Weight", "Nose", "Jaw", "Eyes", "Ears")
 

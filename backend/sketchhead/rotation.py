@@ -19,8 +19,7 @@ def from_axis_angle(axis_angle: Array) -> Array:
 
 def from_degrees(yaw: float, pitch: float = 0.0, roll: float = 0.0) -> Array:
     """Turn the face to the picture's right by `yaw`, down by `pitch`, anticlockwise by `roll`."""
-    angles = np.radians([pitch, yaw, roll])[:, None, None]
-    about_x, about_y, about_z = np.eye(3) + np.sin(angles) * GENERATORS + (1 - np.cos(angles)) * GENERATORS @ GENERATORS
+    about_x, about_y, about_z = from_axis_angle(np.diag(np.radians([pitch, yaw, roll])))
     return about_z @ about_x @ about_y
 
 

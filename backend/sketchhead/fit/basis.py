@@ -15,6 +15,12 @@ from sketchhead.head.model import HeadModel
 JAW_POINTS = 17
 
 
+def by_vertex(modes: Array) -> Array:
+    """(K, V, 3) as (V, 3 * K), which is quick to read at a few vertices. Flattening it first forces the copy."""
+    xp = array_namespace(modes)
+    return xp.reshape(xp.reshape(xp.permute_dims(modes, (1, 2, 0)), (-1,)), (modes.shape[1], -1))
+
+
 @dataclass(frozen=True)
 class PointBasis:
     """Rows are the jaw's candidates, 17 runs of equal length, then points 17 onwards."""
@@ -32,9 +38,7 @@ class PointBasis:
 
     @cached_property
     def by_row(self) -> Array:
-        """`offsets` as (R, 3, K), copied so that a row is quick to read."""
-        xp, (size, rows, _) = array_namespace(self.offsets), self.offsets.shape
-        return xp.reshape(xp.reshape(xp.permute_dims(self.offsets, (1, 2, 0)), (-1,)), (rows, 3, size))
+        return by_vertex(self.offsets)
 
     def decode(self, coefficients: Array) -> Array:
         return self.mean + blend(coefficients, self.offsets)

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array, floats
-from sketchhead.fit.basis import points_in_view
+from sketchhead.fit.basis import by_vertex, points_in_view
 from sketchhead.fit.lines import drawn_lines, nearest_ink
 from sketchhead.fit.prior import identity_covariance
 from sketchhead.fit.rough import Fit, point_sigma
@@ -121,19 +121,14 @@ def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: 
     )
 
 
-def _by_vertex(modes: Array) -> Array:
-    """(K, V, 3) as (V, 3 * K), which is quick to read at a few vertices."""
-    return np.ascontiguousarray(modes.transpose(1, 2, 0)).reshape(modes.shape[1], -1)
-
-
 @cache
 def _modes(model: HeadModel) -> Array:
-    return _by_vertex(np.r_[model.flame.identity, caricature_modes(model)])
+    return by_vertex(np.r_[model.flame.identity, caricature_modes(model)])
 
 
 @cache
 def _keys(model: HeadModel) -> Array:
-    return _by_vertex(model.flame.expression)
+    return by_vertex(model.flame.expression)
 
 
 @cache
