@@ -161,7 +161,7 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
         by_camera[owner == n, n] = (pull.directions[:, None] @ camera.derivatives(pull.anchors.on(drawn)))[:, 0]
     modes, count, used = _modes(model), len(freedom.modes), np.flatnonzero(freedom.expression)
     by_mode = (ways[:, None] @ anchors.on(modes).reshape(len(ways), 3, -1))[:, 0]
-    keys = anchors.on(_keys(model)).reshape(len(ways), 3, -1)[..., used] * key_scales(model, fit.neutral)[used, 0].T
+    keys = anchors.on(_keys(model)).reshape(len(ways), 3, -1)[..., used] * key_scales(model, fit.neutral)[used].T
     by_key = (ways[:, None] @ keys)[:, 0]
     # An expression may grow or fade, on both sides at once.
     together = (used[:, None] == used) | (model.expression_twins[used, None] == used)

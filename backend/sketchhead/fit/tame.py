@@ -43,7 +43,7 @@ def _shorten_mouth(points: Array, widest: float, deepest: float) -> Array:
     width = max(float(np.linalg.norm(points[54] - points[48])), 1)
     depth = max(points[62, 1] - points[[48, 54], 1].mean(), 1e-3)
     kept = max(0.4, min(1, widest / width, deepest * width / depth))
-    for line in LIP_LINES:
+    for line in LIP_LINES if kept < 1 else ():
         along = np.r_[0, np.linalg.norm(np.diff(points[line], axis=0), axis=1).cumsum()]
         middle = along[len(line) // 2]
         moves[line] = (

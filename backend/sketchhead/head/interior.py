@@ -9,7 +9,7 @@ from sketchhead.arrays import Array
 from sketchhead.geometry import lengths, unit, vertex_normals
 from sketchhead.head.flame import LEFT_EYE, RIGHT_EYE
 from sketchhead.head.model import SIDES, HeadModel
-from sketchhead.head.proportions import key_scales
+from sketchhead.head.proportions import scaled_keys
 
 LID_CLEARANCE = 1.05  # in eyeball radii; leaves room for the chord that a blink cuts
 TEETH_CLEARANCE = 0.8  # of the flesh that covers them in the template
@@ -48,7 +48,7 @@ def seat(model: HeadModel, neutral: Array) -> Array:
 
 def refit_keys(model: HeadModel, neutral: Array) -> Array:
     """Shape keys (E, V, 3) in proportion to a seated head, whose lids glide over its eyes and meet in a blink."""
-    keys = model.flame.expression @ (key_scales(model, neutral) * np.eye(3, dtype=np.float32))
+    keys = scaled_keys(model, neutral)
     for eye in _eyes(model):
         eye.refit(neutral, keys)
     return keys
@@ -65,7 +65,10 @@ class _Eye:
         self.upper, self.lower = (model.anchors[f"{side}_{lid}_lid"] for lid in ("upper", "lower"))
         self.blink = model.expression_index(f"eyeBlink{side.title()}")
         travel = np.abs(expression[:, self.lids]).max((1, 2))
-        self.keys = np.flatnonzero(travel > 0.0005)[:, None]
+        # Places in the flattened keys, which are several times as quick to reach as rows of three.
+        flat = np.arange(expression.size).reshape(expression.shape)
+        self.gliding = flat[np.flatnonzero(travel > 0.0005)[:, None], self.lids]
+        self.turning = flat[:, self.ball][expression[:, self.ball] != 0]
         # Each lid vertex shares in closing the gap as it shares in the blink.
         across = template[self.lids, :1] - self.upper.on(template)[:, 0]
         nearby = np.exp(-np.square(across / 0.002)) + 1e-9
@@ -94,9 +97,9 @@ class _Eye:
 
     def refit(self, neutral: Array, keys: Array) -> None:
         centre, radius = self._sphere(neutral)
-        lids = neutral[self.lids] - centre
-        keys[:, self.ball] *= radius / self.radius
-        keys[self.keys, self.lids] = self._outside(lids + keys[self.keys, self.lids], radius) - lids
+        lids, flat = neutral[self.lids] - centre, keys.reshape(-1)
+        flat[self.turning] *= radius / self.radius
+        flat[self.gliding] = self._outside(lids + flat[self.gliding], radius) - lids
         for _ in range(3):
             shut = neutral + keys[self.blink]
             gap = self.lower.on(shut)[:, 1] - self.upper.on(shut)[:, 1] - BLINK_OVERLAP
@@ -114,12 +117,12 @@ class _Teeth:
 
     def seat(self, neutral: Array) -> None:
         """Shrink the dentition towards the back of the mouth until the skin covers it."""
-        low, high = neutral[self.part].min(0), neutral[self.part].max(0)
-        pivot = np.array([(low[0] + high[0]) / 2, neutral[self.probes, 1].mean(), low[2]])
-        lacking = TEETH_CLEARANCE * self.flesh - ((neutral[self.cover] - neutral[self.probes]) * self.outward).sum(1)
-        reach = ((neutral[self.probes] - pivot) * self.outward).sum(1)
-        scale = np.clip(1 - (lacking / np.maximum(reach, 0.02)).max(), 0.5, 1)
-        neutral[self.part] = pivot + scale * (neutral[self.part] - pivot)
+        part, probes, cover = (neutral.take(rows, axis=0) for rows in (self.part, self.probes, self.cover))
+        pivot = np.array([(part[:, 0].min() + part[:, 0].max()) / 2, probes[:, 1].mean(), part[:, 2].min()])
+        lacking = TEETH_CLEARANCE * self.flesh - ((cover - probes) * self.outward).sum(1)
+        reach = ((probes - pivot) * self.outward).sum(1)
+        if (excess := min((lacking / np.maximum(reach, 0.02)).max(), 0.5)) > 0:
+            neutral[self.part] = part + excess * (pivot - part)
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,7 @@ class _Wall:
     """Keeps inner vertices from passing the skin along one axis."""
 
     part: Array  # (N,)
-    cover: Array  # (N, K) the skin vertices beyond each
+    cover: Array  # (K, N) the skin vertices beyond each
     depth: Array  # (N,) how far short of all of them it must stay
     axis: int
     sign: int
@@ -136,11 +139,11 @@ class _Wall:
     def of(cls, model: HeadModel, part: Array, skin: Array, depth: Array, axis: int, sign: int) -> "_Wall":
         template = model.flame.template
         apart = np.square((template[part, None] - template[skin]) * (1 - 0.5 * np.eye(3)[axis])).sum(2)
-        return cls(part, skin[np.argpartition(apart, 4)[:, :4]], depth, axis, sign)
+        return cls(part, skin[np.argpartition(apart, 4)[:, :4].T], depth, axis, sign)
 
     def seat(self, neutral: Array) -> None:
         reach = self.sign * neutral[:, self.axis]
-        neutral[self.part, self.axis] = self.sign * np.minimum(reach[self.part], reach[self.cover].min(1) - self.depth)
+        neutral[self.part, self.axis] = self.sign * np.minimum(reach[self.part], reach[self.cover].min(0) - self.depth)
 
 
 @cache

@@ -4,8 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
+from sketchhead.geometry import lengths
 from sketchhead.head import landmarks
+from sketchhead.head.anchors import Anchors
 from sketchhead.head.model import HeadModel
 
 LIMITS = 0.6, 1.5
@@ -25,17 +27,36 @@ def _by_axis(model: HeadModel) -> Array:
     return model.flame.expression.swapaxes(1, 2).copy()
 
 
+def _spans(points: Array) -> Array:
+    return lengths(points[::2] - points[1::2])
+
+
+@cache
+def _yardsticks(model: HeadModel) -> tuple[Anchors, Array]:
+    ends = model.anchors["points"][_MEASURED]
+    return ends, _spans(ends.on(model.flame.template))
+
+
+def _family_scales(model: HeadModel, neutral: Array) -> Array:
+    ends, usual = _yardsticks(model)
+    mouth, jaw, eyes = (_spans(ends.on(neutral)) / usual).clip(*LIMITS).tolist()
+    return floats([(mouth, jaw, (mouth * jaw) ** 0.5), (eyes,) * 3, (1, 1, 1)])
+
+
 def key_scales(model: HeadModel, neutral: Array) -> Array:
-    """Factors (E, 1, 3) for the model's shape keys on the head `neutral`."""
-    spans = (model.anchors["points"][_MEASURED].on(head) for head in (neutral, model.flame.template))
-    ours, usual = (np.linalg.norm(points[::2] - points[1::2], axis=1) for points in spans)
-    mouth, jaw, eyes = np.clip(ours / usual, *LIMITS)
-    scales = np.array([(mouth, jaw, np.sqrt(mouth * jaw)), (eyes,) * 3, (1, 1, 1)], np.float32)
-    return scales[_families(model), None]
+    """Factors (E, 3) for the model's shape keys on the head `neutral`."""
+    return _family_scales(model, neutral)[_families(model)]
+
+
+def scaled_keys(model: HeadModel, neutral: Array) -> Array:
+    """The model's shape keys (E, V, 3), by those factors."""
+    keys = np.tile(_family_scales(model, neutral), len(neutral))[_families(model)].reshape(-1, *neutral.shape)
+    keys *= model.flame.expression
+    return keys
 
 
 def expressed(model: HeadModel, neutral: Array, expression: Array) -> Array:
-    drawn, weights = neutral.T.copy(), expression[:, None] * key_scales(model, neutral)[:, 0]
+    drawn, weights = neutral.T.copy(), expression[:, None] * key_scales(model, neutral)
     for key in np.flatnonzero(expression):
         drawn += weights[key, :, None] * _by_axis(model)[key]
     return drawn.T.copy()

@@ -13,9 +13,18 @@ SLACK = 1e-5  # in barycentric weight, so that no pixel falls between two triang
 
 @dataclass(frozen=True)
 class Raster:
-    triangle: Array  # (H, W) index, -1 where nothing is drawn
     depth: Array  # (H, W)
     planes: Array  # (3, 3, T) each corner's weight is planes[0] * x + planes[1] * y + planes[2]
+    # For each pixel of each triangle, hidden or not: its place in the flattened picture, its depth, and that triangle.
+    fragments: tuple[Array, Array, Array]
+
+    @cached_property
+    def triangle(self) -> Array:
+        """(H, W) index, -1 where nothing is drawn."""
+        (pixel, depths, owner), index = self.fragments, np.full(self.depth.shape, -1, np.int32)
+        nearest = np.flatnonzero(depths == self.depth.take(pixel))
+        index.ravel()[pixel.take(nearest)] = owner.take(nearest)
+        return index
 
     @cached_property
     def weights(self) -> Array:
@@ -66,8 +75,6 @@ def rasterise(points: Array, triangles: Array, height: int, width: int) -> Raste
     )
 
     pixel = (row * width).take(span) + column
-    depth, index = np.full(height * width, FAR, np.float32), np.full(height * width, -1, np.int32)
+    depth = np.full(height * width, FAR, np.float32)
     np.maximum.at(depth, pixel, depths)
-    nearest = np.flatnonzero(depths == depth.take(pixel))
-    index[pixel.take(nearest)] = triangle.take(span.take(nearest))
-    return Raster(index.reshape(height, width), depth.reshape(height, width), planes)
+    return Raster(depth.reshape(height, width), planes, (pixel, depths, triangle.take(span)))

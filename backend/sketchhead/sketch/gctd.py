@@ -6,6 +6,9 @@ import numpy as np
 from sketchhead.arrays import Array
 
 LEVELS = 256
+RAMP = np.linspace(0, 1, LEVELS)
+# The faintest tones count for little: they are smudges and the soft edges of lines.
+WORTH = np.minimum(RAMP / 0.2, 1) ** 2
 
 
 def ink_on_paper(grey: Array) -> Array:
@@ -38,10 +41,8 @@ def equalise(ink: Array, grain: float) -> Array:
     ink = np.maximum(ink - 2 * grain, 0)
     strongest = max(float(cv2.blur(ink, (2, 2)).max()), 12 * grain, 0.03)
     level = np.minimum(ink * ((LEVELS - 1) / strongest), LEVELS - 1).astype(np.uint8)
-    ramp = np.linspace(0, 1, LEVELS)
-    # The faintest tones count for little: they are smudges and the soft edges of lines.
-    counts = cv2.calcHist([level], [0], None, [LEVELS], [0, LEVELS]).ravel() * np.minimum(ramp / 0.2, 1) ** 2
-    curve = 0.5 * ramp + 0.5 * counts.cumsum() / max(counts.sum(), 1)
+    counts = cv2.calcHist([level], [0], None, [LEVELS], [0, LEVELS]).ravel() * WORTH
+    curve = 0.5 * RAMP + 0.5 * counts.cumsum() / max(counts.sum(), 1)
     return cv2.LUT(level, curve.astype(np.float32))
 
 
