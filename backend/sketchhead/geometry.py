@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, cross
 
 
 def unit(vectors: Array) -> Array:
@@ -22,7 +22,7 @@ def triangulate(quads: Array) -> Array:
 def quad_normals(vertices: Array, quads: Array) -> Array:
     """(Q, 3), twice each quad's area long."""
     a, b, c, d = (vertices.take(corner, axis=0) for corner in quads.T)
-    return np.cross(c - a, d - b)
+    return cross(c - a, d - b)
 
 
 def scatter_sum(indices: Array, values: Array, count: int) -> Array:

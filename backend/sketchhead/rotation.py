@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sketchhead.arrays import Array, array_namespace, constant, identity, indices
+from sketchhead.arrays import Array, array_namespace, constant, cross, identity, indices
 
 # GENERATORS[k] @ p is the cross product of axis k with p.
 GENERATORS = np.cross(np.eye(3)[:, None], np.eye(3)[None]).transpose(0, 2, 1)
@@ -12,9 +12,9 @@ def from_axis_angle(axis_angle: Array) -> Array:
     """(..., 3) in radians to matrices (..., 3, 3), with finite gradients at zero."""
     xp = array_namespace(axis_angle)
     angle = xp.sqrt(xp.sum(axis_angle * axis_angle, axis=-1) + 1e-16)[..., None, None]
-    cross = axis_angle @ constant(GENERATORS.reshape(3, 9), axis_angle)
-    cross = xp.reshape(cross, (*axis_angle.shape, 3)) / angle
-    return identity(3, cross) + xp.sin(angle) * cross + (1 - xp.cos(angle)) * (cross @ cross)
+    turn = axis_angle @ constant(GENERATORS.reshape(3, 9), axis_angle)
+    turn = xp.reshape(turn, (*axis_angle.shape, 3)) / angle
+    return identity(3, turn) + xp.sin(angle) * turn + (1 - xp.cos(angle)) * (turn @ turn)
 
 
 def from_degrees(yaw: float, pitch: float = 0.0, roll: float = 0.0) -> Array:
@@ -26,11 +26,13 @@ def from_degrees(yaw: float, pitch: float = 0.0, roll: float = 0.0) -> Array:
 def from_two_rows(rows: Array) -> Array:
     """Rotations (..., 3, 3) whose first two rows are near `rows` (..., 2, 3)."""
     xp = array_namespace(rows)
-    first, second = rows[..., 0, :], rows[..., 1, :]
-    first = first / (xp.linalg.vector_norm(first, axis=-1, keepdims=True) + 1e-20)
-    third = xp.linalg.cross(first, second)
-    third = third / (xp.linalg.vector_norm(third, axis=-1, keepdims=True) + 1e-20)
-    return xp.stack([first, xp.linalg.cross(third, first), third], axis=-2)
+
+    def unit(vectors: Array) -> Array:
+        return vectors / xp.sqrt(xp.sum(vectors * vectors, axis=-1, keepdims=True) + 1e-30)
+
+    first = unit(rows[..., 0, :])
+    third = unit(cross(first, rows[..., 1, :]))
+    return xp.stack([first, cross(third, first), third], axis=-2)
 
 
 def to_wxyz(matrices: Array) -> Array:

@@ -51,6 +51,7 @@ class Freedom:
 
     start: Array  # (V, 3) the head that they are measured from
     expression: Array  # (52,) likewise
+    keys: Array  # (V, 3 * U) the shapes that it uses
     modes: Array  # (K, K) a square root of the covariance of identity and caricature
     bending: float
     lopsided: float  # as a share of `bending`
@@ -70,6 +71,7 @@ class Freedom:
         return cls(
             start=model.flame.template + cartoon * min(licence, 1) * cartoon_offsets(model),
             expression=fit.expression,
+            keys=by_vertex(model.flame.expression[fit.expression != 0]),
             modes=modes.astype(np.float32),
             bending=licence**2 * bending,
             lopsided=0 if options.symmetric else lopsided,
@@ -106,7 +108,7 @@ def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: 
     anchors = points_in_view(model, drawn, camera.rotation)
     at_points = anchors.on(drawn)
     points = _point_pulls(model, view, anchors, camera.project(at_points))
-    lines = drawn_lines(model, drawn, camera, view, freedom.freehand)
+    lines = drawn_lines(model, drawn, anchors, camera, view, freedom.freehand)
     on_head = lines.anchors.on(drawn)
     closest = nearest(on_head, at_points)
     expected = lengths(view.sigma[closest] * lines.normals)
@@ -124,11 +126,6 @@ def _pulls(model: HeadModel, drawn: Array, camera: Cameras, view: View, search: 
 @cache
 def _modes(model: HeadModel) -> Array:
     return by_vertex(np.r_[model.flame.identity, caricature_modes(model)])
-
-
-@cache
-def _keys(model: HeadModel) -> Array:
-    return by_vertex(model.flame.expression)
 
 
 @cache
@@ -161,7 +158,7 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
         by_camera[owner == n, n] = (pull.directions[:, None] @ camera.derivatives(pull.anchors.on(drawn)))[:, 0]
     modes, count, used = _modes(model), len(freedom.modes), np.flatnonzero(freedom.expression)
     by_mode = (ways[:, None] @ anchors.on(modes).reshape(len(ways), 3, -1))[:, 0]
-    keys = anchors.on(_keys(model)).reshape(len(ways), 3, -1)[..., used] * key_scales(model, fit.neutral)[used].T
+    keys = anchors.on(freedom.keys).reshape(len(ways), 3, -1) * key_scales(model, fit.neutral)[used].T
     by_key = (ways[:, None] @ keys)[:, 0]
     # An expression may grow or fade, on both sides at once.
     together = (used[:, None] == used) | (model.expression_twins[used, None] == used)
@@ -171,14 +168,13 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
 
     kernel, (fields, by_bending) = linear @ linear.T, warping.result()
     kernel += by_bending
-    system = kernel.astype(float)
-    system.flat[:: len(ways) + 1] += np.concatenate([pull.sigma for pull in pulls]) ** 2 + ROUNDING * kernel.diagonal()
+    kernel.flat[:: len(ways) + 1] += np.concatenate([pull.sigma for pull in pulls]) ** 2 + ROUNDING * kernel.diagonal()
 
     # Each round starts afresh, so the prior weighs the whole change.
     so_far = (anchors.on(fit.neutral - freedom.start) * ways).sum(1)
     so_far += by_key @ (fit.expression - freedom.expression)[used]
     wanted = np.concatenate([pull.distances for pull in pulls]) + so_far
-    forces = floats(cv2.solve(system, wanted[:, None], flags=cv2.DECOMP_CHOLESKY)[1][:, 0])
+    forces = cv2.solve(kernel, floats(wanted[:, None]), flags=cv2.DECOMP_CHOLESKY)[1][:, 0]
     shape, fades, steps = np.split(forces @ linear, [count, count + len(used)])
     expression = freedom.expression.copy()
     expression[used] = np.clip(expression[used] + fades @ fading, 0, 1)

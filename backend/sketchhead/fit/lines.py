@@ -77,21 +77,30 @@ def _across(tangents: Array) -> Array:
     return unit(tangents[:, ::-1] * (1, -1))
 
 
+@cache
+def _outline_edges(model: HeadModel) -> tuple[Anchors, Array]:
+    """The middles of all but those of the neck, lids and ears, and the quads (2, E) beside them."""
+    (edges, beside), regions = model.outer_edges, model.regions
+    apart = regions["left_lid_hug"] + regions["right_lid_hug"] + regions["ears"]
+    kept = ((model.flame.skin_weights[:, ROOT] < 0.15) & (apart == 0))[edges[:, 0]]
+    return Anchors(edges[kept][:, [0, 1, 0]], np.tile(floats([0.5, 0.5, 0]), (kept.sum(), 1))), beside[kept].T.copy()
+
+
 def _silhouette(model: HeadModel, pixels: Array, facing: Array) -> tuple[Anchors, Array]:
     """The middle of each edge where the skin turns away, and its normal in the picture."""
-    edges, beside = model.outer_edges
-    edges = edges[facing[beside[:, 0]] != facing[beside[:, 1]]]
-    edges = edges[model.flame.skin_weights[edges[:, 0], ROOT] < 0.15]
-    lids = model.regions["left_lid_hug"] + model.regions["right_lid_hug"]
-    edges = edges[(lids + model.regions["ears"])[edges[:, 0]] == 0]
-    anchors = Anchors(edges[:, [0, 1, 0]], np.tile(np.array([0.5, 0.5, 0], np.float32), (len(edges), 1)))
-    return anchors, _across(pixels[edges[:, 1], :2] - pixels[edges[:, 0], :2])
+    middles, beside = _outline_edges(model)
+    middles = middles.take(np.flatnonzero(facing.take(beside[0]) != facing.take(beside[1])))
+    ends = pixels.take(middles.corners, axis=0)
+    return middles, _across(ends[:, 1, :2] - ends[:, 0, :2])
 
 
-def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View, freehand: bool) -> Lines:
-    """The visible, uncovered lines of the head `vertices`."""
-    pixels = (np.vstack([camera.linear, camera.scale * camera.rotation[2]]) @ vertices.T).T
-    pixels += np.append(camera.shift, 0)
+def drawn_lines(
+    model: HeadModel, vertices: Array, points: Anchors, camera: Cameras, view: View, freehand: bool
+) -> Lines:
+    """The visible, uncovered lines of the head `vertices`, whose `points` are those in this view."""
+    pixels = vertices @ (camera.scale * camera.rotation.T * (1, -1, 1))
+    pixels[:, 0] += camera.shift[0]
+    pixels[:, 1] += camera.shift[1]
     shrink = DEPTH_MAP / SIZE
     x, y = pixels.T[:2].take(model.outer_quads.T, axis=1)
     facing = (x[2] - x[0]) * (y[3] - y[1]) < (y[2] - y[0]) * (x[3] - x[1])
@@ -101,7 +110,7 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View, 
     def behind(anchors: Anchors) -> tuple[Array, Array]:
         """How far each place lies in front of the deepest surface beside it, and its pixels."""
         places = anchors.on(pixels)
-        cells = np.clip(np.rint(places[..., :2] * shrink), 0, DEPTH_MAP - 1).astype(int)
+        cells = np.rint(places[..., :2] * shrink).clip(0, DEPTH_MAP - 1).astype(int)
         return places[..., 2] - farthest[cells[..., 1], cells[..., 0]] / shrink, places[..., :2]
 
     outline_slack, jaw_slack = (OUTLINE_SLACK, JAW_SLACK) if freehand else (STUDIED_SLACK, STUDIED_SLACK)
@@ -124,8 +133,7 @@ def drawn_lines(model: HeadModel, vertices: Array, camera: Cameras, view: View, 
 
     # A freehand jaw from the front is the outline itself; a studied or turned one is the edge of the bone.
     turned = abs(camera.rotation[0, 2]) > 0.3
-    rows = "outline_rows" if freehand and not turned else "jaw_rows"
-    jaw = points_in_view(model, vertices, camera.rotation, rows)[landmarks.JAW]
+    jaw = points_in_view(model, vertices, camera.rotation, "outline_rows") if freehand and not turned else points
     features = _features(model)
     curves = Anchors.join([features.triples, jaw[JAW_SAMPLES[:, None] + ALONG]])
     step, places = behind(curves)

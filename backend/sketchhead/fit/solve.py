@@ -91,7 +91,8 @@ def fit_points(basis: PointBasis, prior: Prior, evidence: Evidence) -> tuple[Arr
     heads, views, count, _ = evidence.points.shape
     coefficients = evidence.coefficients
     size = coefficients.shape[1]
-    cameras = _first_cameras(_visible_rows(basis, coefficients, evidence.rotation)[0], evidence)
+    points, rows = _visible_rows(basis, coefficients, evidence.rotation)
+    cameras = _first_cameras(points, evidence)
     travelled = xp.zeros_like(coefficients[:, : 6 * views])
     stay = constant(([TURN_SIGMA**-2] * 3 + [1e-6] * 3) * views, coefficients)
     own_view = identity(views, coefficients)[:, None, None, :, None]
@@ -100,7 +101,8 @@ def fit_points(basis: PointBasis, prior: Prior, evidence: Evidence) -> tuple[Arr
     prior_precision = xp.concat([prior_precision, 0 * diagonal[size:, :]], axis=0)
 
     for number in range(STEPS):
-        points, rows = _visible_rows(basis, coefficients, cameras.rotation)
+        if number:
+            points, rows = _visible_rows(basis, coefficients, cameras.rotation)
         misses = (evidence.points - cameras.project(points)) / evidence.sigma
         # At first every point is far off, so none can be called an outlier.
         doubt = xp.sum(misses**2, axis=-1) * (1 - evidence.pinned) * min(number, 1) / OUTLIER_SIGMAS**2

@@ -10,7 +10,6 @@ from sketchhead.arrays import Array
 from sketchhead.errors import NoFaceError
 from sketchhead.fit.solve import Cameras
 from sketchhead.head import landmarks
-from sketchhead.rotation import from_degrees
 from sketchhead.sketch.encoder import FEATURES, Sighting
 from sketchhead.sketch.frame import invert, transform
 
@@ -70,7 +69,7 @@ class View:
             sigma = np.hypot(sigma, doubt[:, None] * SIZE / frame.size)
             points[index] = place
         sigma[pinned] = PIN_SIGMA
-        rotation = from_degrees(0, 0, np.degrees(frame.roll)) @ sighting.rotation
+        rotation = frame.rotation.T @ sighting.rotation
         return cls(sighting, page_from_view, ink, transform(invert(page_from_view), points), sigma, pinned, rotation)
 
     @property

@@ -29,24 +29,20 @@ def _overlap(low: Array, high: Array, other_low: Array, other_high: Array) -> Ar
     return ((low[:, :, None] <= other_high[:, None]) & (high[:, :, None] >= other_low[:, None])).all(0)
 
 
-def _cross(a: Array, b: Array) -> Array:
-    return np.array([a[j] * b[k] - a[k] * b[j] for j, k in ((1, 2), (2, 0), (0, 1))])
-
-
 def _pierces(cutters: Array, cut: Array) -> Array:
     """Which of some quads (3, 4, N) have an edge that passes through their partner in `cut`."""
     cutters, cut = cutters - cut[:, :1], cut - cut[:, :1]
     # Edges whose ends lie on either side of a triangle's plane, and of those, the ones that pass inside it.
-    above = np.einsum("icn,ihn->chn", cutters, _cross(cut[:, 1:3], cut[:, 2:])) > 0
+    above = np.einsum("icn,ihn->chn", cutters, np.cross(cut[:, 1:3], cut[:, 2:], axis=0)) > 0
     corner, half, pair = np.nonzero(above != above[[1, 2, 3, 0]])
     start, end, b, c = (
         quads.reshape(3, -1).take(number * above.shape[2] + pair, axis=1)
         for quads, number in ((cutters, corner), (cutters, (corner + 1) % 4), (cut, half + 1), (cut, half + 2))
     )
     way = end - start
-    moment = _cross(start, way)
+    moment = np.cross(start, way, axis=0)
     past_b, past_c = (b * moment).sum(0), (c * moment).sum(0)
-    turns = np.array([past_b > 0, (_cross(b, c) * way).sum(0) + past_c - past_b > 0, past_c < 0])
+    turns = np.array([past_b > 0, (np.cross(b, c, axis=0) * way).sum(0) + past_c - past_b > 0, past_c < 0])
     return pair[turns.all(0) | ~turns.any(0)]
 
 

@@ -48,8 +48,8 @@ class Raster:
 
 def runs(low: Array, high: Array, size: int) -> tuple[Array, Array]:
     """Every whole number from 0 to `size` - 1 within each range, and the range that it came from."""
-    first = np.ceil(np.clip(low, 0, size)).astype(int)
-    counts = np.maximum(np.floor(np.clip(high, -1, size - 1)).astype(int) - first + 1, 0)
+    first = np.ceil(low.clip(0, size)).astype(int)
+    counts = np.maximum(np.floor(high.clip(-1, size - 1)).astype(int) - first + 1, 0)
     owner = np.arange(len(first)).repeat(counts)
     return np.arange(len(owner)) + (first + counts - counts.cumsum()).take(owner), owner
 
@@ -64,15 +64,13 @@ def rasterise(points: Array, triangles: Array, height: int, width: int) -> Raste
     planes /= np.where(flat, 1, area)
 
     row, triangle = runs(np.where(flat, height, y.min(0)), y.max(0), height)
-    slope, along_y, constant = planes.take(triangle, axis=2)
-    constant += along_y * row
-    edge = -(constant + SLACK) / np.where(slope == 0, 1e-12, slope)
-    left, right = np.where(slope >= 0, edge, -1).max(0), np.where(slope < 0, edge, width).min(0)
-    column, span = runs(left, right, width)
-    corner_z = z.take(triangle, axis=1)
-    depths = ((slope * corner_z).sum(0).take(span) * column + (constant * corner_z).sum(0).take(span)).astype(
-        np.float32
-    )
+    # Where each edge meets each row. It bounds the row on the left if its weight grows to the right.
+    inverse = -1 / (planes[0] + 1e-12)
+    edge = (planes[1] * inverse).take(triangle, axis=1) * row + ((planes[2] + SLACK) * inverse).take(triangle, axis=1)
+    side = np.copysign(np.inf, -inverse).take(triangle, axis=1)
+    column, span = runs(np.minimum(edge, side).max(0), np.maximum(edge, side).min(0), width)
+    slope, along_y, constant = np.einsum("kct,ct->kt", planes, z).take(triangle, axis=1)
+    depths = (slope.take(span) * column + (constant + along_y * row).take(span)).astype(np.float32)
 
     pixel = (row * width).take(span) + column
     depth = np.full(height * width, FAR, np.float32)

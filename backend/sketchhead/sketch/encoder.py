@@ -1,7 +1,7 @@
 """Run the trained sketch encoder."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from sketchhead import shipped
 from sketchhead.arrays import Array
 from sketchhead.head import landmarks
 from sketchhead.head.model import default_model
-from sketchhead.rotation import from_degrees, from_two_rows
+from sketchhead.rotation import from_two_rows
 from sketchhead.sketch.frame import CROP_SIZE, Frame, invert, transform
 from sketchhead.sketch.page import Page
 from sketchhead.sketch.runtime import Network, Session
@@ -45,9 +45,13 @@ class Sighting:
         """Over nose, eyes and lips, against the frame's size."""
         return float(self.spread[FEATURES].mean() / self.frame.size)
 
+    @cached_property
+    def _regions_from_page(self) -> Array:
+        return invert(self.frame.page_from_crop(len(self.regions)))
+
     def regions_at(self, places: Array) -> Array:
         """`regions` (N, 2) at page pixels `places` (N, 2)."""
-        cells = transform(invert(self.frame.page_from_crop(len(self.regions))), places).astype(np.float32)
+        cells = transform(self._regions_from_page, places).astype(np.float32)
         return cv2.remap(self.regions, cells[None], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
 
 
@@ -94,7 +98,7 @@ class Encoder:
             confidence=float(clarity * _chance(heads[:, 0, middle, middle]).max((1, 2)).mean()),
             points=transform(page_from_crop, points.mean(0)),
             spread=spread * frame.size / CROP_SIZE,
-            rotation=from_degrees(0, 0, -np.degrees(frame.roll)) @ from_two_rows(rotation.mean(0)),
+            rotation=frame.rotation @ from_two_rows(rotation.mean(0)),
             shape=shape.mean(0),
             expression=expression.mean(0),
             regions=np.ascontiguousarray(_chance(regions).mean(0).transpose(1, 2, 0)),

@@ -1,5 +1,6 @@
 """A turned square on a page, such as the one round a head that the encoder reads."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -44,7 +45,13 @@ class Frame:
     def page_from_crop(self, pixels: int) -> Array:
         """The affine map (2, 3) from a crop that is `pixels` wide."""
         linear = self.axes * self.size / pixels
-        return np.c_[linear, self.centre - linear.sum(1) * (pixels - 1) / 2]
+        return np.column_stack([linear, self.centre - linear.sum(1) * (pixels - 1) / 2])
+
+    @property
+    def rotation(self) -> Array:
+        """(3, 3) from a head's turn within the frame to its turn on the page."""
+        (cos, _), (sin, _) = self.axes
+        return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
 
 
 def transform(affine: Array, points: Array) -> Array:
@@ -58,11 +65,16 @@ def invert(affine: Array) -> Array:
     return cv2.invertAffineTransform(affine)
 
 
+def step_of(page_from_crop: Array) -> float:
+    """Page pixels to one of a crop's."""
+    (a, b, _), (c, d, _) = page_from_crop.tolist()
+    return math.sqrt(abs(a * d - b * c))
+
+
 def resample(grey: Array, page_from_crop: Array, width: int, height: int, paper: float) -> Array:
     """A crop of `grey`, with `paper` beyond its edges. Thin lines fade but never drop out."""
-    step = np.sqrt(abs(np.linalg.det(page_from_crop[:, :2])))
-    over = int(np.clip(np.ceil(step - 0.25), 1, 4))
-    fine = np.c_[page_from_crop[:, :2] / over, transform(page_from_crop, np.full(2, 0.5 / over - 0.5))]
+    over = min(max(math.ceil(step_of(page_from_crop) - 0.25), 1), 4)
+    fine = page_from_crop @ np.array([[1, 0, (1 - over) / 2], [0, 1, (1 - over) / 2], [0, 0, over]]) / over
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     crop = cv2.warpAffine(grey, fine, (width * over, height * over), flags=flags, borderValue=paper)
     return cv2.resize(crop.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)

@@ -9,7 +9,7 @@ import numpy as np
 from sketchhead.arrays import Array
 from sketchhead.options import Picture
 from sketchhead.sketch import gctd
-from sketchhead.sketch.frame import border_tone, resample
+from sketchhead.sketch.frame import border_tone, resample, step_of
 from sketchhead.sketch.pictures import from_array, read_picture, to_grey
 
 THUMBNAIL = 400  # pixels
@@ -30,9 +30,8 @@ class _Halvings:
 
     def source(self, page_from_crop: Array) -> tuple[Array, Array]:
         """The smallest level that is still fine enough for a crop, and the map to it."""
-        step = np.sqrt(abs(np.linalg.det(page_from_crop[:, :2])))
-        pixels, shrink = self.halved(max(0, int(np.log2(step / 1.2))))
-        return pixels, np.c_[page_from_crop[:, :2], page_from_crop[:, 2] - (shrink - 1) / 2] / shrink
+        pixels, shrink = self.halved(max(0, int(np.log2(step_of(page_from_crop) / 1.2))))
+        return pixels, (page_from_crop - (0, 0, (shrink - 1) / 2)) / shrink
 
 
 class Page:
@@ -91,4 +90,5 @@ class Page:
 
     def as_dark_on_light(self) -> list["Page"]:
         """This page and, if it is dark, its negative: it may be chalk on black, or a dim photograph."""
-        return [self] if np.median(self._thumbnail[0]) > 150 else [self, Page(255 - self.grey)]
+        light = self._thumbnail[0] > 150
+        return [self] if 2 * np.count_nonzero(light) > light.size else [self, Page(255 - self.grey)]
