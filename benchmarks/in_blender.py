@@ -5,8 +5,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -27,18 +26,18 @@ def timed(label: str, action: Callable[..., object], **arguments: Any) -> None:
     times[f"Blender: {label}"].append(time.perf_counter() - start)
 
 
-@contextmanager
-def stall(label: str, backend: Any) -> Iterator[None]:
-    """A window stands still from when a reply is found until the scene has been evaluated."""
-    looks, reply = [], backend.Worker.reply
+def timed_with_stall(label: str, action: Callable[..., object], **arguments: Any) -> None:
+    """Where a script sleeps, a window goes on. So the stall is the longest time between sleeps."""
+    marks, sleep = [time.perf_counter()], time.sleep
 
-    def noted(worker: Any) -> Any:
-        looks.append(time.perf_counter())
-        return reply(worker)
+    def noted(seconds: float) -> None:
+        marks.append(time.perf_counter())
+        sleep(seconds)
+        marks.append(time.perf_counter())
 
-    with patch.object(backend.Worker, "reply", noted):
-        yield
-    times[f"Blender: {label}: the window's stall"].append(time.perf_counter() - looks[-1])
+    with patch.object(time, "sleep", noted):
+        timed(label, action, **arguments)
+    times[f"Blender: {label}: the window's stall"].append(np.diff([*marks, time.perf_counter()])[::2].max())
 
 
 def draw(show: str, repeats: int = 1) -> None:
@@ -51,6 +50,7 @@ def draw(show: str, repeats: int = 1) -> None:
     drawing.attributes["position"].data.foreach_set(
         "vector", (np.concatenate(lines) @ [[1, 0, 0], [0, 0, -1]]).ravel() / 100
     )
+    time.sleep(0.3)  # the threads that this set-up woke spin for a while
 
 
 def pull_nose(number: int) -> None:
@@ -85,21 +85,19 @@ def pen_up() -> None:
 
 def main() -> None:
     bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_default", enable_on_install=True)
-    operators, backend = bpy.ops.sketchhead, sys.modules[PACKAGE].backend
+    operators = bpy.ops.sketchhead
     draw("MESH")
     timed("first head, starting the backend", operators.generate)
     for show in ("CLAY", "MESH", "SPLATS")[: 3 if bpy.app.version >= (5, 3) else 2]:
         for _ in range(9):
             draw(show)
-            with stall(f"new head, {show.lower()}", backend):
-                timed(f"new head, {show.lower()}", operators.generate)
+            timed_with_stall(f"new head, {show.lower()}", operators.generate)
         timed(f"lines to draw on, {show.lower()}", operators.draw_on_head, side="LEFT")
         for number in range(7):
-            with stall(f"pen-up to a new shape, {show.lower()}", backend):
-                timed(f"pen-up to a new shape, {show.lower()}", pull_nose, number=number)
+            timed_with_stall(f"pen-up to a new shape, {show.lower()}", pull_nose, number=number)
         operators.draw_on_head(side="LEFT")
         for number in range(3):
-            timed(f"pen-up to a new mark, {show.lower()}", add_scar, number=number)
+            timed_with_stall(f"pen-up to a new mark, {show.lower()}", add_scar, number=number)
         operators.finish_edit()
     with tempfile.TemporaryDirectory() as folder:
         timed("export splats, PLY", operators.export_splats, filepath=f"{folder}/head.ply")
@@ -108,7 +106,7 @@ def main() -> None:
     timed("bake for sculpting", operators.bake_detail)
     for repeats in (80, 800):
         draw("CLAY", repeats)
-        timed(
+        timed_with_stall(
             f"clay head from {round(repeats * sum(map(len, json.loads(STROKES.read_text()))), -4):,} points",
             operators.generate,
         )

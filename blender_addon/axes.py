@@ -24,7 +24,7 @@ def from_blender(vectors: Array) -> Array:
 
 def wxyz_to_blender(wxyz: Array) -> Array:
     """Quaternions (N, 4), after a quarter turn about X."""
-    return wxyz @ floats([[1, 1, 0, 0], [-1, 1, 0, 0], [0, 0, 1, 1], [0, 0, -1, 1]]) * np.float32(0.5**0.5)
+    return wxyz @ floats(0.5**0.5 * np.array([[1, 1, 0, 0], [-1, 1, 0, 0], [0, 0, 1, 1], [0, 0, -1, 1]]))
 
 
 def transform(matrix: Any, points: Array) -> Array:

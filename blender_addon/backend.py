@@ -6,13 +6,15 @@ Requests and replies are files in a private folder, so that nothing here ever wa
 import atexit
 import contextlib
 import importlib.util
-import json
+import mmap
 import os
+import runpy
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+import weakref
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -23,6 +25,7 @@ from .errors import UserError
 
 Message: TypeAlias = tuple[dict[str, Any], dict[str, Array]]
 ENGINE = Path(__file__).with_name("engine")  # where build.py puts the backend
+_FORMAT = runpy.run_path(str(ENGINE / "sketchhead/worker/message.py"))
 PATIENCE_SECONDS = 300
 NO_CONSOLE_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
@@ -51,6 +54,8 @@ class Worker:
             )
         self.mailbox = Path(tempfile.mkdtemp(prefix="sketchhead-"))
         self.sent, self.deadline, self.progress = 0, 0.0, ""
+        self._awaited: tuple[Path, Path]  # the latest request's reply, and its progress
+        self._mapped: weakref.ref[mmap.mmap] | None = None
         with (self.mailbox / "log").open("wb") as log:
             self.process = subprocess.Popen(
                 [
@@ -72,30 +77,32 @@ class Worker:
     def send(self, fields: dict[str, Any], arrays: dict[str, Any]) -> int:
         """Start a request, and return its number. Any earlier one is dropped."""
         assert self.process.stdin is not None
-        for stale in (*self.mailbox.glob("*.reply"), *self.mailbox.glob("*.request")):
-            # Windows will not remove a file that the backend has open, which it will then remove itself.
+        # Once nothing looks at the last reply, the next one can be written over it.
+        if self._mapped and self._mapped() is None:
+            with contextlib.suppress(OSError):
+                self._awaited[0].replace(self.mailbox / "draft")
+        self._mapped = None
+        for stale in self.mailbox.glob("*.*"):
+            # Windows will not remove a file that is open. It goes at a later request.
             with contextlib.suppress(OSError):
                 stale.unlink()
         self.sent, self.deadline, self.progress = self.sent + 1, time.monotonic() + PATIENCE_SECONDS, ""
-        with (self.mailbox / f"{self.sent}.request").open("wb") as stream:
-            stream.write(json.dumps([fields, list(arrays)]).encode() + b"\n")
-            for array in arrays.values():
-                np.save(stream, array)
+        self._awaited = self.mailbox / f"{self.sent}.reply", self.mailbox / f"{self.sent}.progress"
+        _FORMAT["write_message"](self.mailbox / f"{self.sent}.request", fields, arrays)
         self.process.stdin.write(b"%d\n" % self.sent)
         return self.sent
 
     def reply(self) -> Message | None:
         """The answer to the latest request, if it has come."""
-        path = self.mailbox / f"{self.sent}.reply"
+        path, note = self._awaited
         if path.exists():
             with path.open("rb") as stream:
-                fields, names = json.loads(stream.readline())
-                arrays = {name: np.load(stream) for name in names}
-            path.unlink()
+                content = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+            self._mapped = weakref.ref(content)
+            fields, arrays = _FORMAT["parse_message"](content)
             if "error" in fields:
                 raise UserError(fields["error"])
             return fields, arrays
-        note = path.with_suffix(".progress")
         if note.exists() and (progress := note.read_text("utf-8")) not in ("", self.progress):
             self.progress, self.deadline = progress, time.monotonic() + PATIENCE_SECONDS
         if self.process.poll() is None and time.monotonic() < self.deadline:
@@ -103,11 +110,6 @@ class Worker:
         last_words = (self.mailbox / "log").read_text("utf-8", "replace").strip().rpartition("\n")[2]
         stop()
         raise UserError(f"SketchHead's backend stopped without an answer. Try again. {last_words}".strip())
-
-    def wait(self) -> Message:
-        while (reply := self.reply()) is None:
-            time.sleep(0.002)
-        return reply
 
 
 _worker: Worker | None = None

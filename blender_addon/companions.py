@@ -33,7 +33,11 @@ def shows_splats(head: Any) -> bool:
 def _for_agx(colours: Array) -> Array:
     """`colours` and the result are (3, N)."""
     mixed = np.minimum(AGX_IN @ colours, AGX_BRIGHTEST)
-    return np.maximum(AGX_OUT @ (mixed * np.exp(np.polyval(AGX_GAIN, mixed))), 0)
+    gain = AGX_GAIN[0] * mixed + AGX_GAIN[1]
+    for term in AGX_GAIN[2:]:
+        gain *= mixed
+        gain += term
+    return np.maximum(AGX_OUT @ (mixed * np.exp(gain)), 0)
 
 
 def _splats(name: str, arrays: dict[str, Array]) -> Any:
@@ -51,11 +55,12 @@ def _splats(name: str, arrays: dict[str, Array]) -> Any:
 
 def _paint(cloud: Any, colours: Array, underneath: Callable[[str], Array]) -> None:
     """Colour the first splats. The rest, and every opacity, are as in the (N, 4) that `underneath` gives."""
-    for name, shown in (("radiance:base", lambda channels: channels), (binding.FOR_AGX, _for_agx)):
+    for name, shown in (("radiance:base", np.ascontiguousarray), (binding.FOR_AGX, _for_agx)):
         radiance = underneath(name)
         for start in range(0, len(colours), PAINTED_AT_ONCE):
-            for number, values in enumerate(shown(colours[start : start + PAINTED_AT_ONCE].T)):
-                radiance[start : start + len(values), number] = (values - 0.5) / HARMONIC
+            channels = (shown(colours[start : start + PAINTED_AT_ONCE].T) - 0.5) * (1 / HARMONIC)
+            for number, values in enumerate(channels):
+                radiance[start : start + len(values), number] = values
         set_attribute(cloud, name, "FLOAT4", radiance)
 
 

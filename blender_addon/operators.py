@@ -25,13 +25,12 @@ class SKETCHHEAD_OT_generate(AsksBackend, bpy.types.Operator):
         self.remember(
             scene.selected_head(context), request.chosen_drawing(context) if settings.source == "OBJECT" else None
         )
-        self._world_from_drawing = asked.world_from_drawing
+        self._world_from_drawing, self._show = asked.world_from_drawing, asked.fields["show"]
         return asked.fields, asked.arrays
 
-    def meanwhile(self, fields: dict[str, Any]) -> None:
+    def meanwhile(self) -> None:
         # If no head comes, nothing uses the nodes, and Blender does not save them.
-        if fields["look"]:
-            binding.group(for_splats=fields["show"] == "splats")
+        binding.group(for_splats=self._show == "splats")
 
     def use(self, context: Any, reply: Message) -> None:
         head, drawing = self.recall(context)

@@ -144,6 +144,8 @@ def _samples(head: Any) -> Array:
 def obstacle_to_editing(head: Any) -> str | None:
     if head[MARK] > FORMAT or head.library or head.data.library:
         return "is linked, or from a newer SketchHead"
+    if not head.data.get(stored.FILE):
+        return "has lost the data that SketchHead stored with it"
     if not stored.has_its_faces(head):
         return "no longer has the generated faces, after a remesh or a deletion"
     # Sculpting moves some vertices a little; these move nearly all of them.
@@ -194,12 +196,12 @@ def apply(context: Any, reply: Message, head: Any, drawing: Any, world_from_draw
         head_mesh.set_shape(head, fields["shape_key_names"], arrays)
         head[DRAWING], head[SAMPLES] = drawing, _samples(head).tolist()
         kept = materials.set_maps(head, fields, arrays, all_of_them=True)
-        stored.keep(head, reply)
         companions.show(head, arrays)
         for guide in (child for child in (drawing.children if drawing else ()) if GUIDE in child):
             guide.hide_viewport = True
         _position(context, rig, arrays, world_from_drawing)
         select_only(context, head)
+        stored.keep(head, reply)  # last, since a failure after it would leave the head with none
     if is_new and "colour_png" in arrays:
         materials.show_textures(context)
     return kept

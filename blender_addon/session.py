@@ -105,6 +105,7 @@ def end(context: Any, head: Any) -> None:
             bpy.ops.object.mode_set(mode="OBJECT")
         if (sketch := lines.get(HID)) and sketch.name in context.view_layer.objects:
             sketch.hide_set(False)
+        stored.put(lines, {BASE: None})
         bpy.data.batch_remove([lines, *([lines.data] if lines.data.users == 1 else [])])
 
 
@@ -146,9 +147,7 @@ class Edit:
             "reference": photo.arrays,
         }
         arrays |= {f"{name}.{part}": values for name, parts in drawings.items() for part, values in parts.items()}
-        return fields, arrays | (
-            {} if lines[BASE_TOKEN] == self.token else {"base": np.frombuffer(lines[BASE], np.uint8)}
-        )
+        return fields, arrays | ({} if lines[BASE_TOKEN] == self.token else {"base": stored.content_of(lines[BASE])})
 
     def apply(self, context: Any, lines: Any, reply: Message) -> bool:
         """Returns whether an image of the artist's was kept."""
@@ -157,16 +156,18 @@ class Edit:
             raise UserError("The head changed while the edit was being made.")
         with scene.all_or_nothing():
             scene.own_data(head)
-            if fields["moved_on"]:
-                stored.put(lines, {BASE: head.data[stored.FILE], BASE_TOKEN: self.token, BEFORE: lines[LAST]})
-            head_mesh.change_shape(head, fields["shape_key_names"], arrays)
-            stored.keep(head, reply)
-            stored.put(lines, {LAST: _packed(self.strokes), LAST_TOKEN: fields["head"], LAST_STATE: self.state})
             if {"splats.positions", "hair.positions"} & arrays.keys():
                 companions.show(head, arrays)
             elif "splats.skin" in arrays:
                 companions.repaint(head, arrays["splats.skin"])
-            return materials.set_maps(head, fields, arrays, all_of_them=False)
+            kept = materials.set_maps(head, fields, arrays, all_of_them=False)
+        # What follows must not be taken back in part: the stored head has to match the mesh.
+        if fields["moved_on"]:
+            stored.put(lines, {BASE: head.data[stored.FILE], BASE_TOKEN: self.token, BEFORE: lines[LAST]})
+        head_mesh.change_shape(head, fields["shape_key_names"], arrays)
+        stored.keep(head, reply)
+        stored.put(lines, {LAST: _packed(self.strokes), LAST_TOKEN: fields["head"], LAST_STATE: self.state})
+        return kept
 
 
 def settle_bones(context: Any, head: Any, reply: Message) -> None:

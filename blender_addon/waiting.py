@@ -8,7 +8,7 @@ from . import backend, scene
 from .errors import UserError
 from .preferences import worker_for
 
-POLL_SECONDS = 0.01
+POLL_SECONDS, SCRIPT_POLL_SECONDS = 0.01, 0.004
 USUAL_SECONDS = 1.2
 BUSY_MODES = ("EDIT", "SCULPT")  # these keep a copy of the mesh, which would undo any change to it
 _status: dict[str, Any] = {"started": 0.0, "note": ""}
@@ -33,7 +33,7 @@ def progress() -> tuple[float, str]:
     done, _, total = str(_status["note"]).partition("/")
     if total:
         return int(done) / int(total), f"{done} of {total}."
-    return 1 - 0.5 ** ((time.monotonic() - float(_status["started"])) / (USUAL_SECONDS / 2)), "Working."
+    return 1 - 0.5 ** ((time.monotonic() - float(_status["started"])) / (USUAL_SECONDS / 2)), done or "Working."
 
 
 def redraw(context: Any) -> None:
@@ -57,8 +57,8 @@ class AsksBackend:
     def ask(self, context: Any) -> backend.Message:
         raise NotImplementedError
 
-    def meanwhile(self, fields: dict[str, Any]) -> None:
-        """Do, while the backend works on `fields`, whatever `use` needs that does not depend on the reply."""
+    def meanwhile(self) -> None:
+        """Do whatever `use` needs that does not depend on the reply. The backend has said that a core is free."""
 
     def use(self, context: Any, reply: backend.Message) -> None:
         raise NotImplementedError
@@ -91,12 +91,20 @@ class AsksBackend:
         message = self.ask(context)
         self._worker = worker_for(context)
         self._worker.send(*message)
-        self.meanwhile(message[0])
+
+    def _finish(self, context: Any) -> bool:
+        """Use the reply, if it has come."""
+        if reply := self._worker.reply():
+            self.use(context, reply)
+        elif self._worker.progress:
+            self.meanwhile()
+        return bool(reply)
 
     def execute(self, context: Any) -> set[str]:
         def wait() -> set[str]:
             self._send(context)
-            self.use(context, self._worker.wait())
+            while not self._finish(context):
+                time.sleep(SCRIPT_POLL_SECONDS)
             return {"FINISHED"}
 
         return attempt(self, wait)
@@ -127,10 +135,7 @@ class AsksBackend:
             head = next(iter(self.recall(context)), None)
             if context.window.modal_operators[0].bl_idname != self.bl_idname or (head and head.mode in BUSY_MODES):
                 return {"PASS_THROUGH"}
-            if not (reply := self._worker.reply()):
-                return {"PASS_THROUGH"}
-            self.use(context, reply)
-            return {"FINISHED"}
+            return {"FINISHED" if self._finish(context) else "PASS_THROUGH"}
 
         result = {"CANCELLED"}
         try:

@@ -109,12 +109,20 @@ def test_shipped_files_stay_within_their_budget():
     assert sum(path.stat().st_size for path in shipped.FOLDER.iterdir()) < 40e6
 
 
-@pytest.mark.parametrize("count", [5, 200])
-def test_patches_miss_no_overlapping_boxes(count):
+@pytest.mark.parametrize("count", [11, 200])
+def test_crossings_are_those_that_solving_for_every_edge_and_triangle_finds(count):
     rng = np.random.default_rng(count)
-    centres = rng.random((count, 3))
-    moved = centres.T + rng.normal(0, 0.1, (3, count))
-    low, high = moved - 0.08, moved + 0.08
-    found = np.zeros((count, count), bool)
-    found[tuple(crossings._overlapping_boxes(low, high, crossings._patches(centres)))] = True
-    np.testing.assert_array_equal(found | found.T, np.abs(moved[:, None] - moved[..., None]).max(0) <= 0.16)
+    template = (rng.random((count, 1, 3)) + rng.normal(0, 0.35 / count**0.4, (count, 4, 3))).reshape(-1, 3)
+    quads, vertices = np.arange(4 * count).reshape(-1, 4), template + rng.normal(0, 0.03, template.shape)
+    quads[1::2, 0] = quads[:-1:2, 0]
+    starts, crossing = vertices[quads], np.zeros((count, count), bool)
+    ways = np.roll(starts, -1, axis=1) - starts
+    for number, (a, b, c, d) in enumerate(starts):
+        apart = ~np.isin(quads, quads[number]).any(1)
+        for sides in ((b - a, c - a), (c - a, d - a)):
+            system = np.stack(np.broadcast_arrays(*sides, -ways[apart]), axis=-1)
+            u, v, along = np.linalg.solve(system, (starts[apart] - a)[..., None])[..., 0].T
+            crossing[number, apart] |= ((u > 0) & (v > 0) & (u + v < 1) & (along > 0) & (along < 1)).any(0)
+    expected = quads[crossing.any(0) | crossing.any(1)]
+    assert 0 < len(expected) < count
+    np.testing.assert_array_equal(crossings._Skin.of(template, quads).crossing(vertices), np.unique(expected, axis=0))

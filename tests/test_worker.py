@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conftest import EXAMPLES
-from sketchhead.worker.message import read_message, write_message
+from sketchhead.worker.message import parse_message, write_message
 from sketchhead.worker.requests import REQUESTS
 
 GOOD = {
@@ -47,7 +47,7 @@ class Worker:
         while not (reply := self.mailbox / f"{self.sent}.reply").exists():
             assert self.process.poll() is None
             time.sleep(0.003)
-        return read_message(reply)[0]
+        return parse_message(reply.read_bytes())[0]
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 """From ink to head."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +37,10 @@ def reconstruct(
     look: Look | None = USUAL_LOOK,
 ) -> Head:
     """The head in `sketch`. `views` are further drawings of it, from other sides. With no `look`, it is clay."""
+    return build_head(look_at_all(sketch, views), options, look)
+
+
+def look_at_all(sketch: Picture | Sketch, views: Sequence[Picture | Sketch]) -> list[View]:
     if isinstance(views, str):
         raise TypeError("`views` is a list of pictures.")
     if len(views) > MOST_EXTRA_VIEWS:
@@ -47,7 +51,7 @@ def reconstruct(
             seen.append(look_at(view))
         except (NoFaceError, TooLargeError, UnreadableError) as error:
             raise type(error)(f"Extra view {number}: {error}") from error
-    return build_head(seen, options, look)
+    return seen
 
 
 def reconstruct_all(picture: Picture, options: Options = DEFAULTS, *, look: Look | None = USUAL_LOOK) -> list[Head]:
@@ -67,7 +71,9 @@ def head_model(options: Options) -> HeadModel:
 
 
 @one_blas_thread
-def build_head(views: list[View], options: Options, look: Look | None) -> Head:
+def build_head(
+    views: list[View], options: Options, look: Look | None, on_skin: Callable[[Head], object] = lambda _: None
+) -> Head:
     model = head_model(options)
     reference = None if look is None or look.reference is None else aside(read_reference, model, look.reference)
     views = [tame(view, options.faithfulness) for view in views]
@@ -92,9 +98,8 @@ def build_head(views: list[View], options: Options, look: Look | None) -> Head:
     )
     if look is None:
         return head
-    return dress(
-        head, [shot_of(model, head.vertices, *pair) for pair in zip(views, to_pages, strict=True)], look, reference
-    )
+    shots = [shot_of(model, head.vertices, *pair) for pair in zip(views, to_pages, strict=True)]
+    return dress(head, shots, look, reference, on_skin)
 
 
 def warm_up() -> None:

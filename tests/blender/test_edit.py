@@ -102,6 +102,8 @@ def test_live_the_newest_stroke_wins_and_taking_it_back_restores_the_head(addon,
     lines.data.update_tag()
     until_settled(addon)
     np.testing.assert_allclose(in_world(head), before, atol=1e-6)
+    bpy.ops.sketchhead.finish_edit()
+    lines_on(head)
     assert census() == counted
 
 

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import bpy
+import numpy as np
 import pytest
 
 from conftest import (
@@ -95,6 +96,29 @@ def test_a_rig_that_two_heads_share_is_not_moved():
     assert_refused("shares its rig")
 
 
+def test_a_head_whose_stored_file_was_removed_is_refused():
+    draw()
+    bpy.data.hair_curves.remove(generate().data["sketchhead_file"])
+    assert_refused("lost the data")
+
+
+def test_a_reply_that_is_still_held_is_not_written_over(addon, settings):
+    def head_of(name):
+        use_image(settings, name)
+        asked = addon.request.gather(bpy.context)
+        worker.send(asked.fields, asked.arrays)
+        while not (reply := worker.reply()):
+            time.sleep(0.01)
+        return reply[1]["neutral"]
+
+    worker = addon.backend.worker()
+    child = head_of("child")
+    copy = child.copy()
+    assert not np.array_equal(head_of("smiley"), copy)
+    head_of("smiley")
+    assert np.array_equal(child, copy)
+
+
 def test_strokes_that_cannot_be_seen_are_not_read():
     sketch = draw()
     sketch.data.materials[0].grease_pencil.color[3] = 0
@@ -144,7 +168,7 @@ def test_opening_another_file_in_mid_request_does_not_bring_that_head_along(addo
 def test_a_reply_for_a_scene_that_has_changed_is_dropped(addon, monkeypatch, mishap):
     draw()
     bpy.ops.ed.undo_push()
-    head, wait = generate(), addon.backend.Worker.wait
+    head, send = generate(), addon.backend.Worker.send
     bpy.ops.ed.undo_push()
     mishaps = {
         "delete": lambda: bpy.data.objects.remove(head),
@@ -154,7 +178,7 @@ def test_a_reply_for_a_scene_that_has_changed_is_dropped(addon, monkeypatch, mis
         "undo": bpy.ops.ed.undo,
     }
     with monkeypatch.context() as patch:
-        patch.setattr(addon.backend.Worker, "wait", lambda worker: (mishaps[mishap](), wait(worker))[1])
+        patch.setattr(addon.backend.Worker, "send", lambda *message: (send(*message), mishaps[mishap]())[0])
         with pytest.raises(RuntimeError, match="scene changed"):
             bpy.ops.sketchhead.generate()
     bpy.context.scene.sketchhead.show = "CLAY"
@@ -163,13 +187,14 @@ def test_a_reply_for_a_scene_that_has_changed_is_dropped(addon, monkeypatch, mis
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
-@pytest.mark.parametrize("suffix", ["request", "draft"])
-def test_a_full_disk_is_reported_and_the_next_request_works(addon, monkeypatch, suffix):
+@pytest.mark.parametrize("name", ["1.request", "draft"])
+def test_a_full_disk_is_reported_and_the_next_request_works(addon, monkeypatch, name):
     draw()
+    addon.backend.stop()
     send = addon.backend.Worker.send
 
     def send_to_a_full_disk(worker, *message):
-        full = worker.mailbox / f"{worker.sent + 1}.{suffix}"
+        full = worker.mailbox / name
         with monkeypatch.context() as patch:
             patch.setattr(Path, "glob", lambda *_: [])
             full.symlink_to("/dev/full")

@@ -19,8 +19,9 @@ def addresses(blocks):
 
 
 def holdings():
-    """The address and identity of each object, and of the head's displacement."""
-    blocks = [*bpy.data.objects, bpy.data.objects["Head"]["sketchhead_displacement"]]
+    """The address and identity of each object, and of the head's displacement and stored file."""
+    head = bpy.data.objects["Head"]
+    blocks = [*bpy.data.objects, head["sketchhead_displacement"], head.data["sketchhead_file"]]
     return {(block.id_type, block.as_pointer()): block.session_uid for block in blocks}
 
 
@@ -37,5 +38,6 @@ def test_undoing_a_repeated_step_leaves_nothing_pointing_at_freed_data(settings,
     for earlier in history[-2::-1]:
         bpy.ops.ed.undo()
         assert bpy.data.objects["Head"]["sketchhead_displacement"].as_pointer() in addresses(bpy.data.images)
+        assert bpy.data.objects["Head"].data["sketchhead_file"].as_pointer() in addresses(bpy.data.hair_curves)
         assert addresses(bpy.context.scene.objects) <= addresses(bpy.data.objects)
         assert set(holdings().values()) == set(earlier.values())

@@ -1,27 +1,23 @@
 """All of a head's hair: grown, coloured and lit."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
 from sketchhead.arrays import Array, floats
-from sketchhead.geometry import lengths, scatter_sum, smoothstep, turns, unit, vertex_normals
+from sketchhead.geometry import scatter_sum, turns, unit, vertex_normals
 from sketchhead.hair import beard, brows, scalp
 from sketchhead.hair.beard import grow_beard
-from sketchhead.hair.brows import BROW_AREA, grow_brows, grow_lashes
+from sketchhead.hair.brows import grow_brows, grow_lashes
 from sketchhead.hair.capsule import Capsule
 from sketchhead.hair.drawing import HairDrawing
 from sketchhead.hair.paths import shortened
-from sketchhead.hair.roots import BEARD_AREA, SCALP_AREA
 from sketchhead.hair.scalp import grow_scalp_hair
 from sketchhead.hair.shadows import Shadows
 from sketchhead.hair.strands import Grown, Strands
 from sketchhead.head import landmarks
 from sketchhead.head.model import HeadModel
-from sketchhead.head.texels import SIZE, in_texels, vertex_uv
-from sketchhead.look.maps import LUMA, blurred
-from sketchhead.look.zones import zones
+from sketchhead.look.maps import LUMA
 
 # The points along each kind of strand.
 KINDS = {
@@ -33,9 +29,6 @@ KINDS = {
 }
 WISP = 0.0001  # metres of radius
 GREY = floats([0.5, 0.48, 0.45])
-# For the skin under each kind: the area that a root stands for, how dark it can get, and its softness in texels.
-UNDERCOATS = {"scalp": (SCALP_AREA, 0.985, 1.8), "beard": (BEARD_AREA, 0.6, 1.5), "moustache": (BEARD_AREA, 0.6, 1.0),
-              "brow": (BROW_AREA, 0.4, 1.0)}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,44 +138,3 @@ def grow_all(
         for name, own in grow_lashes(model, neutral, seed).items()
     }
     return Groom(*lit(model, neutral, strands, strands))
-
-
-@cache
-def _texel_areas(model: HeadModel, softness: float) -> Array:
-    return blurred(zones(model).areas, softness)[..., None] + 1e-8
-
-
-def root_texels(model: HeadModel, strands: Strands, size: int) -> tuple[Strands, Array]:
-    """The strands that start at the skin, unlike an edit's extensions, and the x and y (2, N) of their roots."""
-    strands = strands[lengths(strands.offsets[:, 0]) < 0.003]
-    # A root takes its own triangle's side of the seam.
-    uv = strands.roots.on(np.abs(vertex_uv(model) - floats([0.5, 0])))
-    uv[:, 0] = 0.5 + uv[:, 0] * np.sign(strands.roots.on(model.flame.template)[:, 0])
-    return strands, np.clip(np.rint(in_texels(uv, size)), 0, size - 1).astype(int).T
-
-
-def undercoat(model: HeadModel, groom: Groom) -> Array:
-    """(S, S, 4): the linear colour that roots give the skin, already multiplied by its share, and that share."""
-    coat = np.zeros((SIZE, SIZE, 4), np.float32)
-    for name, own in groom.strands.items():
-        if kind_of(name) not in UNDERCOATS or not len(own):
-            continue
-        area, darkest, softness = UNDERCOATS[kind_of(name)]
-        own, (x, y) = root_texels(model, own, SIZE)
-        sums = scatter_sum(
-            y * SIZE + x,
-            np.c_[own.colours, np.ones(len(own))] * np.where(own.radii < WISP, 0.16, 1)[:, None] ** (name == "scalp"),
-            SIZE * SIZE,
-        ).astype(np.float32)
-        sums = sums.reshape(SIZE, SIZE, 4)
-        if name == "scalp":
-            # Chance gaps between roots are closed, without moving the hairline.
-            wide = blurred(sums, 2.5 * softness)
-            full = smoothstep(0.55, 0.8, wide[..., 3:] * area / _texel_areas(model, 2.5 * softness))
-            sums = blurred(sums, softness) + full * wide
-        else:
-            sums = blurred(sums, softness)
-        density = sums[..., 3:] * area / _texel_areas(model, softness)
-        share = darkest * np.minimum(density * 1.1, 1) ** (1.4 if name == "scalp" else 1)
-        coat += (1 - coat[..., 3:]) * share * sums / (sums[..., 3:] + 1e-9)
-    return coat

@@ -1,5 +1,6 @@
 """From a clay head to one with skin, eyes and hair."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 
@@ -75,8 +76,10 @@ def _aged(head: Head, look: Look) -> Array | None:
     return head.displacement - WRINKLE_DEPTH * wrinkles(head.model, look.age, look.seed)
 
 
-def dress(head: Head, shots: list[Shot], look: Look, reading: Future[Reference] | None) -> Head:
-    """`shots` are the drawings that `head` was made from."""
+def dress(
+    head: Head, shots: list[Shot], look: Look, reading: Future[Reference] | None, on_skin: Callable[[Head], object]
+) -> Head:
+    """`shots` are the drawings that `head` was made from. `on_skin` gets it bald, while a core waits for the hair."""
     model, found = head.model, [parts.Parts.of_drawing(shot) for shot in shots]
     drawings = [HairDrawing.read(shot, own.chances) for shot, own in zip(shots, found, strict=True)]
     front = int(np.argmax([shot.towards_viewer[2] for shot in shots]))
@@ -102,9 +105,11 @@ def dress(head: Head, shots: list[Shot], look: Look, reading: Future[Reference] 
     broad = broad_colour(model, tone, departure, float(face.beard.max() > 0.5), look)
     interior = paint_interior(model, chosen.eyes, look.seed, look.stylised)
     skin = finish_skin(model, tone, broad, interior, sure_of(trust), reference.scan if reference else None, look)
+    head = replace(head, displacement=displacement, skin=skin)
+    on_skin(head)
 
     groom = growing.result()
     extent = np.concatenate(
         [head.vertices, *(own[::9].points(head.neutral)[:, ::4].reshape(-1, 3) for own in groom.strands.values())]
     )
-    return replace(head, displacement=displacement, framing=framing_of(extent), skin=skin, groom=groom)
+    return replace(head, framing=framing_of(extent), groom=groom)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchhead.arrays import Array
 from sketchhead.detail.maps import normal_map
-from sketchhead.hair.groom import kind_of, root_texels, undercoat
+from sketchhead.hair.undercoat import roots_of, undercoat
 from sketchhead.head.head import Head
 from sketchhead.head.materials import PALETTE
 from sketchhead.head.texels import resized
@@ -20,35 +20,43 @@ from sketchhead_export import Material, Texture, to_linear, to_srgb
 
 CORNEA = ("iris", "pupil")
 NAMES = ("colour", "normal", "roughness", "hair")
+# For each level of a map: its light, kept off zero so that it can be divided by, and that in sRGB again.
+LINEAR = to_linear(np.arange(256) / 255) + np.float32(1e-3)
+SHOWN = to_srgb(LINEAR)
 
 
 def colour_map(head: Head) -> Array:
     """The skin with the roots of its hair painted in, so that no bare scalp shows between strands."""
     assert head.skin and head.groom
-    coat = undercoat(head.model, head.groom)
-    under = to_linear(resized(head.skin.colour, len(coat)) / np.float32(255)) + 1e-3
-    factor = (to_srgb(under * (1 - coat[..., 3:]) + 0.6 * coat[..., :3]) / to_srgb(under)).astype(np.float32)
-    colour = cv2.multiply(head.skin.colour, resized(factor, FINE), dtype=cv2.CV_8U)
-    # Stubble is too short for cards, so each root is also a speck.
-    for strands in (
-        strands for name, strands in head.groom.strands.items() if kind_of(name) != "lashes" and len(strands)
-    ):
-        rooted, (x, y) = root_texels(head.model, strands, FINE)
-        for row in (y, np.minimum(y + 1, FINE - 1)):
-            colour[row, x] = 0.55 * colour[row, x] + 0.45 * 255 * to_srgb(0.6 * rooted.colours)
+    roots = roots_of(head.model, head.groom)
+    *tint, share = cv2.split(undercoat(head.model, roots))
+    bare = resized(head.skin.colour, len(share))
+    coated = cv2.LUT(bare, LINEAR) * cv2.merge([1 - share] * 3) + 0.6 * cv2.merge(tint)
+    colour = cv2.multiply(head.skin.colour, resized(to_srgb(coated) / cv2.LUT(bare, SHOWN), FINE), dtype=cv2.CV_8U)
+    # Stubble is too short for cards, so each root is also a speck, two texels high.
+    texels = colour.reshape(-1, 3)
+    for own in roots.values():
+        top, speck = own.texels(FINE), 0.45 * 255 * to_srgb(0.6 * own.colours)
+        for place in (top, top + FINE * (top < FINE * (FINE - 1))):
+            texels[place] = np.float32(0.55) * texels.take(place, axis=0) + speck
     return colour
 
 
-def maps_of(head: Head) -> dict[str, Array]:
+def surface_maps(head: Head) -> dict[str, Array]:
+    """Those that do not depend on the hair."""
     if head.skin is None:
         return {} if head.displacement is None else {"normal": normal_map(head.model, head.displacement)}
-    colouring = aside(colour_map, head)
     heights = head.skin.pores * np.float32(PORE_STEP)
     if head.displacement is not None:
         heights += cv2.resize(head.displacement.astype(np.float32), (FINE, FINE), interpolation=cv2.INTER_CUBIC)
     normals = normal_map(head.model, heights)
     normals[STRIP] = cornea_normals(head.model)
-    return {"colour": colouring.result(), "normal": normals, "roughness": head.skin.roughness}
+    return {"normal": normals, "roughness": head.skin.roughness}
+
+
+def maps_of(head: Head) -> dict[str, Array]:
+    surface = aside(surface_maps, head)
+    return ({"colour": colour_map(head)} if head.skin else {}) | surface.result()
 
 
 def plain_materials(head: Head) -> tuple[Material, ...]:

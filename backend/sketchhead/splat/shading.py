@@ -8,7 +8,7 @@ import numpy as np
 from sketchhead.arrays import Array, floats
 from sketchhead.detail.maps import slope_map
 from sketchhead.geometry import lengths, smoothstep, unit
-from sketchhead.hair.groom import undercoat
+from sketchhead.hair.undercoat import roots_of, undercoat
 from sketchhead.head import landmarks
 from sketchhead.head.flame import LEFT_EYE, RIGHT_EYE
 from sketchhead.head.head import Head
@@ -121,7 +121,7 @@ def surface_colours(head: Head, positions: Array, vertices: Array, normals: Arra
     assert head.skin and head.groom
     fine, half = _texel_places(head.model)
     albedo = LINEAR.take(sample(head.skin.colour, fine))
-    coat = sample_uv(undercoat(head.model, head.groom), layout(head.model).uv)
+    coat = sample_uv(undercoat(head.model, roots_of(head.model, head.groom)), layout(head.model).uv)
     albedo += 0.6 * coat[:, :3] - albedo * coat[:, 3:]
     diffuse, shine = sample(_skin_light(head, normals), half).T
     # Dark skin shines nearly as much as light skin, and its tone already includes some of that.

@@ -13,14 +13,14 @@ from pathlib import Path
 from sketchhead import pipeline
 from sketchhead.errors import SketchHeadError
 from sketchhead.threads import one_blas_thread
-from sketchhead.worker.message import Message, read_message, write_message
+from sketchhead.worker.message import Message, parse_message, write_message
 from sketchhead.worker.requests import REQUESTS
 
 
 @one_blas_thread
 def answer(request: Path) -> Message:
     try:
-        fields, arrays = read_message(request)
+        fields, arrays = parse_message(request.read_bytes())
         return REQUESTS[fields["do"]](fields | {"progress": request.with_suffix(".progress")}, arrays)
     except SketchHeadError as error:
         return {"error": str(error)}, {}
@@ -41,7 +41,7 @@ def serve(mailbox: Path) -> None:
                 continue
             fields, arrays = answer(request)
             request.unlink(missing_ok=True)
-            draft = request.with_suffix(".draft")
+            draft = mailbox / "draft"
             write_message(draft, fields, arrays)
             draft.replace(request.with_suffix(".reply"))
     except OSError as error:

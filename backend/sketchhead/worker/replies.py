@@ -12,7 +12,7 @@ from sketchhead.head.anchors import Anchors
 from sketchhead.head.flame import JOINT_NAMES, JOINT_PARENTS
 from sketchhead.head.head import Head
 from sketchhead.head.sliders import sliders_of
-from sketchhead.output.textures import colour_map, maps_of, plain_materials
+from sketchhead.output.textures import colour_map, plain_materials, surface_maps
 from sketchhead.sketch.pictures import to_png
 from sketchhead.splat.build import bind_splats
 from sketchhead.threads import aside
@@ -42,13 +42,21 @@ def mesh_of(head: Head) -> dict[str, Array]:
 
 
 def _packed(maps: dict[str, Array], compress: bool) -> dict[str, Array]:
-    files = {name: aside(to_png, pixels, compress) for name, pixels in maps.items()}
-    return {f"{name}_png": np.frombuffer(png.result(), np.uint8) for name, png in files.items()}
+    return {f"{name}_png": np.frombuffer(to_png(pixels, compress), np.uint8) for name, pixels in maps.items()}
+
+
+def surface_pictures(head: Head, compress: bool) -> dict[str, Array]:
+    relief = {} if head.displacement is None else {"displacement": displacement_map(head.displacement)}
+    return _packed(surface_maps(head) | relief, compress)
+
+
+def colour_picture(head: Head, compress: bool) -> dict[str, Array]:
+    return _packed({"colour": colour_map(head)}, compress) if head.skin else {}
 
 
 def pictures_of(head: Head, compress: bool = True) -> dict[str, Array]:
-    relief = {} if head.displacement is None else {"displacement": displacement_map(head.displacement)}
-    return _packed(maps_of(head) | relief, compress)
+    colour = aside(colour_picture, head, compress)
+    return surface_pictures(head, compress) | colour.result()
 
 
 def changed_pictures(head: Head, before: Head) -> dict[str, Array]:
@@ -57,7 +65,7 @@ def changed_pictures(head: Head, before: Head) -> dict[str, Array]:
         return pictures_of(head, compress=False)
     # The colour map shows the roots of the hair.
     counts = [[len(strands) for strands in own.groom.strands.values()] for own in (head, before) if own.groom]
-    return _packed({"colour": colour_map(head)}, compress=False) if counts[:1] != counts[1:] else {}
+    return colour_picture(head, compress=False) if counts[:1] != counts[1:] else {}
 
 
 def _binding(head: Head, anchors: Anchors, hinges: Array) -> dict[str, Array]:

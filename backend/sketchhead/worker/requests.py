@@ -89,25 +89,34 @@ def _as_in_scene(head: Head, stored: Head, arrays: Arrays, sign: int = 1) -> Hea
     return replace(head, neutral=head.neutral + sign * sculpted, expression=head.expression + sign * acted)
 
 
-def _whole(head: Head, fields: dict[str, Any]) -> Message:
-    pictures = aside(replies.pictures_of, head)
-    names, content = _to_store(head)
-    parts = replies.mesh_of(head) | replies.shown_as(head, fields["show"]) | pictures.result()
-    return names | replies.names_of(head), content | parts
+def _whole(head: Head, fields: dict[str, Any], surface: Arrays) -> Message:
+    """`surface` holds its surface's pictures, if they were made ahead."""
+    colour, storing = aside(replies.colour_picture, head, compress=False), aside(_to_store, head)
+    parts = replies.mesh_of(head) | replies.shown_as(head, fields["show"])
+    parts |= surface or replies.surface_pictures(head, compress=False)
+    names, content = storing.result()
+    return names | replies.names_of(head), content | parts | colour.result()
 
 
 def generate(fields: dict[str, Any], arrays: Arrays) -> Message:
     (first, from_pixels), *others = (_sketch(entry, arrays, n) for n, entry in enumerate(fields["sketches"]))
-    look = _look(fields, arrays)
-    head = pipeline.reconstruct(first, Options(**fields["options"]), views=[sketch for sketch, _ in others], look=look)
+    options, look = Options(**fields["options"]), _look(fields, arrays)
+    surface: dict[str, Array] = {}
+
+    def while_hair_grows(bald: Head) -> None:
+        surface.update(replies.surface_pictures(bald, compress=False))
+        Path(fields["progress"]).write_text("Growing hair.", "utf-8")
+
+    views = pipeline.look_at_all(first, [sketch for sketch, _ in others])
+    head = pipeline.build_head(views, options, look, while_hair_grows)
     placement = from_pixels[0, 0] * head.pixels_from_head
     placement[:2, 3] += from_pixels[:, 2]
-    names, content = _whole(head, fields)
+    names, content = _whole(head, fields, surface)
     return names, content | {"drawing_from_head": placement}
 
 
 def open_file(fields: dict[str, Any], arrays: Arrays) -> Message:
-    return _whole(load(fields["path"]), fields)
+    return _whole(load(fields["path"]), fields, {})
 
 
 def show(fields: dict[str, Any], arrays: Arrays) -> Message:
