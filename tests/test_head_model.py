@@ -109,7 +109,7 @@ def test_shipped_files_stay_within_their_budget():
     assert sum(path.stat().st_size for path in shipped.FOLDER.iterdir()) < 40e6
 
 
-@pytest.mark.parametrize("count", [11, 200])
+@pytest.mark.parametrize("count", [30, 200])
 def test_crossings_are_those_that_solving_for_every_edge_and_triangle_finds(count):
     rng = np.random.default_rng(count)
     template = (rng.random((count, 1, 3)) + rng.normal(0, 0.35 / count**0.4, (count, 4, 3))).reshape(-1, 3)
