@@ -12,8 +12,9 @@ from sketchhead.fit.solve import Cameras
 from sketchhead.head import landmarks
 from sketchhead.sketch.encoder import FEATURES, Sighting
 from sketchhead.sketch.frame import invert, transform
+from sketchhead.sketch.page import CLOSE_UP
 
-SIZE = 352  # pixels across the head's frame: about 0.8 mm each
+SIZE = CLOSE_UP
 TONAL = 0.1  # the median ink over a face that is made of tones, not lines
 PIN_SIGMA = 0.05
 # The encoder's errors go together from point to point, so each counts for less than it claims.
@@ -54,7 +55,7 @@ class View:
         """`pins` give some points their place in page pixels."""
         frame = sighting.frame
         page_from_view = frame.page_from_crop(SIZE)
-        ink, points = sighting.page.ink(page_from_view, SIZE, SIZE), sighting.points.copy()
+        ink, points = sighting.page.close_up(frame).result(), sighting.points.copy()
         sigma = sighting.spread * CAUTION[:, None] * SIZE / frame.size
         sigma = np.hypot(sigma, GUESSING * _blankness(ink, transform(invert(page_from_view), points))[:, None])
         pinned = np.isin(np.arange(landmarks.COUNT), list(pins))

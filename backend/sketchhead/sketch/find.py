@@ -49,6 +49,7 @@ def settle(encoder: Encoder, page: Page, frame: Frame, *, give_up_below: float =
         frame = sighting.own_frame
         if _mismatch(frame, sighting.frame) < 0.08:
             break
+    page.close_up(frame)
     return encoder.read(page, frame, twice=True)
 
 

@@ -1,5 +1,6 @@
 """A page that can be cropped quickly at any scale."""
 
+from concurrent.futures import Future
 from functools import cached_property
 from pathlib import Path
 
@@ -9,9 +10,11 @@ import numpy as np
 from sketchhead.arrays import Array
 from sketchhead.options import Picture
 from sketchhead.sketch import gctd
-from sketchhead.sketch.frame import border_tone, resample, step_of
+from sketchhead.sketch.frame import Frame, border_tone, resample, step_of
 from sketchhead.sketch.pictures import from_array, read_picture, to_grey
+from sketchhead.threads import aside
 
+CLOSE_UP = 352  # pixels across a head's frame: about 0.8 mm each
 THUMBNAIL = 400  # pixels
 
 
@@ -39,6 +42,7 @@ class Page:
         self.pixels = pixels  # grey (H, W) or RGB (H, W, 3), uint8
         self.grey = to_grey(pixels)
         self._greys, self._colours = _Halvings(self.grey), _Halvings(pixels)
+        self._close_up: tuple[Frame, Future[Array]] | None = None
 
     @classmethod
     def of(cls, picture: Picture) -> "Page":
@@ -79,6 +83,12 @@ class Page:
     def ink(self, page_from_crop: Array, width: int, height: int) -> Array:
         """A crop enhanced for reading: 0 is paper and 1 is the darkest ink."""
         return gctd.enhance(self.crop(page_from_crop, width, height))
+
+    def close_up(self, frame: Frame) -> Future[Array]:
+        """The ink in `frame`, fine enough to follow its lines. It is made aside, so asking early saves time."""
+        if self._close_up is None or self._close_up[0] is not frame:
+            self._close_up = frame, aside(self.ink, frame.page_from_crop(CLOSE_UP), CLOSE_UP, CLOSE_UP)
+        return self._close_up[1]
 
     def drawn_box(self) -> tuple[Array, Array]:
         """The centre (2,) and size (2,) of the part that has marks on it."""
