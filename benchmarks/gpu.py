@@ -3,6 +3,7 @@
 import argparse
 import statistics
 import time
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,28 +12,40 @@ import numpy as np
 import torch
 
 import sketchhead
+from long_batch import batch
 from redrawing import EDITS
 from sketchhead import device
 from sketchhead.geometry import lengths
 from sketchhead.render.lines import lines_of
 from sketchhead.sketch.pictures import read_picture
+from sketchhead.threads import cores
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 ACTING = {"jawOpen": 0.5, "eyeBlinkLeft": 1.0}, {"neck": (0.1, 0.4, 0)}
 FARTHEST_MM, LEAST_PSNR = 1.0, 45
+FILES_TO_A_CORE = 40
 
 
-def milliseconds(action: Callable[[], object], repeats: int) -> float:
+def milliseconds(action: Callable[[], object]) -> float:
     """The median of five runs, after one to warm up."""
     runs = []
     for _ in range(6):
         start = time.perf_counter()
-        for _ in range(repeats):
-            action()
+        action()
         if device.current() == "cuda":
             torch.cuda.synchronize()
-        runs.append(1000 * (time.perf_counter() - start) / repeats)
+        runs.append(1000 * (time.perf_counter() - start))
     return statistics.median(runs[1:])
+
+
+def rates(puppet: sketchhead.Puppet, camera: sketchhead.Camera) -> dict[str, float]:
+    """Milliseconds. A batch's start is left out, by taking the difference between two lengths."""
+    count, few = (400 if device.current() == "cuda" else 2), FILES_TO_A_CORE * cores()
+    return {
+        "Posed frame, 512 px, alone": milliseconds(partial(puppet.render, camera, *ACTING)),
+        "Posed frame, 512 px, of many": milliseconds(lambda: deque(puppet.frames(camera, [ACTING] * count), 0)) / count,
+        "Each further clay PLY of a batch": 1000 * (batch(5 * few)[0] - batch(few)[0]) / (4 * few),
+    }
 
 
 def main() -> int:
@@ -54,21 +67,20 @@ def main() -> int:
     columns, faces, frames = [], [], []
     for name in ("cpu", arguments.device):
         print(f"Timing {sketchhead.use_device(name)} ...", flush=True)
-        puppet, points = sketchhead.Puppet(head), sketchhead.reconstruct(page, look=look).landmarks
+        # By the last of each of these, the work has been recorded and is being replayed.
+        points = [sketchhead.reconstruct(own, look=look) for own in (page[:, ::-1], page[:, ::-1], page)][-1].landmarks
         faces.append(points - points.mean(0))
-        frames.append(device.to_numpy(puppet.render(camera, *ACTING)))
+        puppet = sketchhead.Puppet(head)
+        frames.append(device.to_numpy([*puppet.frames(camera, [({}, {})] * 3 + [ACTING])][-1]))
         actions: dict[str, Callable[[], object]] = {
             "Clay head": lambda: sketchhead.reconstruct(page, sketchhead.Options(detail=0), look=None),
             "Sketch and photo to Gaussian head": lambda: sketchhead.splats_of(sketchhead.reconstruct(page, look=look)),
             "Local edit": edit,
         }
-        posing = milliseconds(partial(puppet.render, camera, *ACTING), 200 if name == "cuda" else 1)
-        columns.append(
-            {label: milliseconds(action, 1) for label, action in actions.items()} | {"Posed frame, 512 px": posing}
-        )
+        columns.append({label: milliseconds(action) for label, action in actions.items()} | rates(puppet, camera))
     print(f"\n| ms | cpu | {arguments.device} |\n|---|---|---|")
     for label in columns[0]:
-        print(f"| {label} | {columns[0][label]:.1f} | {columns[1][label]:.1f} |")
+        print(f"| {label} | {columns[0][label]:.2f} | {columns[1][label]:.2f} |")
     apart = 1000 * lengths(faces[0] - faces[1]).mean()
     psnr = -10 * np.log10(np.square(frames[0] - frames[1]).mean() + 1e-10)
     print(f"\nLandmarks differ by {apart:.2f} mm. The posed frames agree to {psnr:.0f} dB.")

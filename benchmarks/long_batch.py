@@ -14,8 +14,13 @@ import psutil
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
-def batch(count: int, folder: Path) -> tuple[float, float]:
+def batch(count: int) -> tuple[float, float]:
     """Seconds, and megabytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        return _batch_in(Path(folder), count)
+
+
+def _batch_in(folder: Path, count: int) -> tuple[float, float]:
     for number, sketch in zip(range(count), itertools.cycle(EXAMPLES.glob("*.png"))):
         (folder / f"{number}.png").symlink_to(sketch)
     words = "mesh", folder, "-o", f"{folder}/heads/", "--format", "ply", "--clay", "--jobs", str(psutil.cpu_count())
@@ -34,8 +39,7 @@ def main() -> None:
     parser.add_argument("counts", type=int, nargs="*", default=[10, 10_000])
     print("| Files | Seconds | Peak memory, MB |\n|---|---|---|")
     for count in parser.parse_args().counts:
-        with tempfile.TemporaryDirectory() as folder:
-            print("| {:,} | {:.1f} | {:.0f} |".format(count, *batch(count, Path(folder))), flush=True)
+        print("| {:,} | {:.1f} | {:.0f} |".format(count, *batch(count)), flush=True)
 
 
 if __name__ == "__main__":

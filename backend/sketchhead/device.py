@@ -15,6 +15,8 @@ VARIABLE = "SKETCHHEAD_DEVICE"
 # The last is the GPU backend's own code on the CPU, for checking it where there is no card.
 DEVICES = ("auto", "cpu", "cuda", "torch")
 GPU_LIBRARIES = ("gsplat", "torch", "onnx")
+MOST_PROCESSES = 16  # each takes over half a gigabyte
+CARD_BYTES_EACH = 2 * 10**9  # a generous guess: each has its own CUDA context and networks
 
 
 def _obstacle(libraries: tuple[str, ...], needs_card: bool) -> str | None:
@@ -60,6 +62,13 @@ def described() -> str:
     if current() == "cuda":
         return f"CUDA, on {importlib.import_module('torch').cuda.get_device_name()}"
     return "the CPU" if current() == "cpu" else "the CPU, through Torch"
+
+
+def room_for_processes() -> int:
+    """How many may share the device."""
+    if current() != "cuda":
+        return MOST_PROCESSES
+    return min(importlib.import_module("torch").cuda.mem_get_info()[0] // CARD_BYTES_EACH, MOST_PROCESSES)
 
 
 def torch_device() -> str | None:

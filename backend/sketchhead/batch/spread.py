@@ -14,6 +14,7 @@ from typing import Any
 import cv2
 
 from sketchhead.batch.job import Job, Made
+from sketchhead.device import room_for_processes
 from sketchhead.errors import InstallError, SketchHeadError
 from sketchhead.sketch import runtime
 from sketchhead.sketch.pictures import read_picture
@@ -22,7 +23,6 @@ from sketchhead.threads import cores
 Task = tuple[Job, Path, Path]
 # Starting a process takes as long as this many clay heads; a head with a look is worth six of those.
 WORTH_A_PROCESS, LOOK_COST = 24, 6
-MOST_PROCESSES = 16  # each takes over half a gigabyte
 PATIENCE_SECONDS = 30
 
 
@@ -39,6 +39,7 @@ def _in_order(submit: Callable[[Job, Path, Path], Any], tasks: Iterable[Task], a
 def _start_process() -> None:
     runtime.use_threads(1)
     cv2.setNumThreads(0)
+    os.environ["OMP_NUM_THREADS"] = "1"  # for Torch, if it is loaded later
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = multiprocessing.parent_process()
     assert parent is not None
@@ -52,7 +53,7 @@ def _start_process() -> None:
 
 def on_this_machine(tasks: Iterable[Task], count: int, clay: bool, processes: int | None) -> Iterator[Made]:
     worthwhile = count * (1 if clay else LOOK_COST) // WORTH_A_PROCESS
-    processes = min(processes or min(cores(), MOST_PROCESSES, worthwhile), count)
+    processes = min(processes or min(cores(), room_for_processes(), worthwhile), count)
     if processes < 2:
         yield from (job(sketch, target) for job, sketch, target in tasks)
         return

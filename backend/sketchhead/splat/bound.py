@@ -42,7 +42,7 @@ class BoundSplats:
     def _places(self, vertices: Array) -> tuple[Array, Array]:
         """Each splat's anchor (N, 3), and the axes (H, 3, 3) of each hinge as rows."""
         corners = _rows(vertices, self.hinges)
-        anchors = (self.anchors.weights[:, None, :] @ _rows(vertices, self.anchors.corners))[:, 0, :]
+        anchors = _applied(_rows(vertices, self.anchors.corners).swapaxes(1, 2), self.anchors.weights)
         return anchors, from_two_rows(corners[:, 1:, :] - corners[:, :1, :])
 
     @cached_property
@@ -56,10 +56,17 @@ class BoundSplats:
         (arms, before), (anchors, after) = self._at_rest, self._places(xp.astype(vertices, xp.float32))
         turns = xp.matrix_transpose(after) @ xp.astype(before, xp.float32)
         positions, wxyz = (
-            (_rows(matrices, self.hinge_of) @ vectors[..., None])[..., 0]
+            _applied(_rows(matrices, self.hinge_of), vectors)
             for matrices, vectors in ((turns, arms), (as_multiplier(to_wxyz(turns)), self.splats.wxyz))
         )
         return replace(self.splats, positions=anchors + positions, wxyz=wxyz)
+
+
+def _applied(matrices: Array, vectors: Array) -> Array:
+    """Each matrix (N, A, B) to its own vector (N, B). Matrix libraries are made for a few large products."""
+    if isinstance(vectors, np.ndarray):
+        return np.einsum("nab,nb->na", matrices, vectors)
+    return (matrices * vectors[:, None]).sum(2)
 
 
 def _rows(values: Array, numbers: Array) -> Array:

@@ -60,7 +60,7 @@ def pictures_of(head: Head, compress: bool = True) -> dict[str, Array]:
 
 
 def changed_pictures(head: Head, before: Head) -> dict[str, Array]:
-    """For an edit, which cannot wait for compression. That is done when editing ends."""
+    """An edit cannot wait for compression. That is done when editing ends."""
     if head.skin is not before.skin or head.displacement is not before.displacement:
         return pictures_of(head, compress=False)
     # The colour map shows the roots of the hair.
