@@ -14,6 +14,7 @@ import bpy
 import numpy as np
 
 STROKES = Path(__file__).parent.parent / "blender_addon/example.json"
+PICTURE = Path(__file__).parent.parent / "examples/old_man.png"
 PACKAGE = "bl_ext.user_default.sketchhead"
 times: dict[str, list[float]] = defaultdict(list)
 
@@ -83,6 +84,28 @@ def pen_up() -> None:
         live.watch()
 
 
+def from_pictures(folder: Path) -> None:
+    """A phone's 12 megapixels, in each way that Blender can hold them, and 4 that were painted there."""
+    for way in ("a 12-megapixel file", "that file, packed", "that file, on an image empty", "4 unsaved megapixels"):
+        for _ in range(3):
+            draw("CLAY")
+            image, settings = bpy.data.images.load(str(PICTURE)), bpy.context.scene.sketchhead
+            image.scale(*((1830, 2190) if "unsaved" in way else (3160, 3800)))
+            if "unsaved" not in way:
+                image.file_format = "JPEG"
+                image.save(filepath=str(folder / "sketch.jpg"))
+                image = bpy.data.images.load(str(folder / "sketch.jpg"))
+            if "packed" in way:
+                image.pack()
+            if "empty" in way:
+                bpy.ops.object.empty_add(type="IMAGE")
+                bpy.context.active_object.data = image
+                assert image.size[0]  # which decodes it, as a window has done to show it
+            else:
+                settings.source, settings.image = "IMAGE", image
+            timed_with_stall(f"clay head from {way}", bpy.ops.sketchhead.generate)
+
+
 def main() -> None:
     bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_default", enable_on_install=True)
     operators = bpy.ops.sketchhead
@@ -103,8 +126,9 @@ def main() -> None:
         timed("export splats, PLY", operators.export_splats, filepath=f"{folder}/head.ply")
         for kind in ("glb", "fbx", "usdz"):
             timed(f"export mesh, {kind.upper()}", operators.export_mesh, filepath=f"{folder}/head.{kind}")
-    timed("bake for sculpting", operators.bake_detail)
-    for repeats in (80, 800):
+        timed("bake for sculpting", operators.bake_detail)
+        from_pictures(Path(folder))
+    for repeats in (80, 800) * 3:
         draw("CLAY", repeats)
         timed_with_stall(
             f"clay head from {round(repeats * sum(map(len, json.loads(STROKES.read_text()))), -4):,} points",

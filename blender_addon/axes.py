@@ -28,6 +28,8 @@ def wxyz_to_blender(wxyz: Array) -> Array:
 
 
 def transform(matrix: Any, points: Array) -> Array:
-    """`points` (N, 3) through a 4 x 4 `matrix`."""
-    matrix = np.array(matrix)
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
+    """`points` (N, 3) through a 4 x 4 `matrix`, or its first rows. NumPy is slow along an axis of three."""
+    matrix = np.array(matrix)[:3]
+    moved = matrix[:, :3] @ np.atleast_2d(points).T
+    moved += matrix[:, 3:]
+    return moved.T.reshape(*points.shape[:-1], len(matrix))

@@ -7,13 +7,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .axes import Array, transform
+from .axes import Array, floats, transform
 from .errors import UserError
 from .grease_pencil import Strokes, read_annotations, read_strokes
 
 MOST_PIXELS = 210_000_000
 WITH_EXIF = ("JPEG", "PNG", "TIFF", "WEBP")
 FLAT = 0.02  # a drawing's depth against its width, up to which it lies in a plane
+ENOUGH_POINTS = 50_000  # to find that plane
 
 
 @dataclass(frozen=True)
@@ -38,39 +39,58 @@ def capture_object(context: Any, source: Any) -> Capture:
         return _capture_strokes(context, source)
     if not is_drawing(source) or source.data is None:
         raise UserError(f'"{source.name}" holds no strokes or image.')
-    pixels = _pixels(source.data)
-    height, width = pixels.shape[:2]
+    # The head must line up with what Blender shows, so the picture is not turned. A TIFF cannot be read that way.
+    picture = _as_saved(source.data, ("JPEG", "PNG", "WEBP")) or Capture(arrays={"pixels": _pixels(source.data)})
+    width, height = _size(source.data)
     step = source.empty_display_size / max(width, height)
     local = np.diag([step, -step, step, 1])
     local[:2, 3] = step * (np.array(source.empty_image_offset) * (width, height) + (0.5, height - 0.5))
-    return Capture(arrays={"pixels": pixels}, world_from_drawing=np.array(source.matrix_world) @ local)
+    return Capture(picture.fields | {"turn": False}, picture.arrays, np.array(source.matrix_world) @ local)
 
 
 def capture_image(image: Any) -> Capture:
-    path = Path(bpy.path.abspath(image.filepath, library=image.library))
-    on_disk = image.source == "FILE" and not (image.packed_file or image.is_dirty or image.is_float) and path.is_file()
-    # The backend honours a file's EXIF rotation, which Blender ignores, and names a format that neither reads.
-    if on_disk and (not image.size[0] or image.file_format in WITH_EXIF):
-        return Capture({"path": str(path.absolute())})
-    return Capture(arrays={"pixels": _pixels(image)})
+    return _as_saved(image, WITH_EXIF) or Capture(arrays={"pixels": _pixels(image)})
 
 
-def _pixels(image: Any) -> Array:
+def _as_saved(image: Any, formats: tuple[str, ...]) -> Capture | None:
+    """Its file, if that is one of `formats` and still what Blender shows. Taking its pixels would stall the window.
+
+    The backend also honours EXIF rotation, which Blender ignores, and names a format that neither reads.
+    """
+    path, packed = Path(bpy.path.abspath(image.filepath, library=image.library)), image.packed_file
+    if image.source != "FILE" or image.is_dirty or not (packed or path.is_file()):
+        return None
+    # Asking for its size or format makes Blender decode it. A 16-bit PNG that was painted on is packed as OpenEXR.
+    obvious = path.suffix.lower() in (".jpg", ".jpeg", ".webp", *[".png"] * (not packed))
+    if not obvious and image.size[0] and (image.is_float or image.file_format not in formats):
+        return None
+    return (
+        Capture(arrays={"file": np.frombuffer(packed.data, np.uint8)})
+        if packed
+        else Capture({"path": str(path.absolute())})
+    )
+
+
+def _size(image: Any) -> tuple[int, int]:
     width, height = image.size
     if not width * height:
         raise UserError(f'The image "{image.name}" cannot be read. Check that its file exists and is a picture.')
     if width * height > MOST_PIXELS:
         raise UserError(f'The image "{image.name}" has over {MOST_PIXELS // 10**6} megapixels. Scale it down.')
+    return width, height
+
+
+def _pixels(image: Any) -> Array:
+    width, height = _size(image)
     values = np.empty((height, width, image.channels), np.float32)
     image.pixels.foreach_get(values.ravel())
-    np.clip(values, 0, 1, out=values)
     if image.is_float:
+        np.clip(values, 0, 1, out=values)
         # Float images hold linear light, already multiplied by their alpha.
         if image.channels == 4:
             values[..., :3] /= np.maximum(values[..., 3:], 1e-3)
         values[..., :3] = np.minimum(values[..., :3], 1) ** (1 / 2.2)
-    values *= 255
-    pixels = values[::-1].astype(np.uint8)
+    pixels = np.multiply(values[::-1], 255, out=np.empty(values.shape, np.uint8), casting="unsafe")
     return pixels[..., 0] if image.channels == 1 else pixels
 
 
@@ -111,10 +131,10 @@ def capture_annotations(context: Any) -> Capture:
 def _flat(context: Any, strokes: Strokes, name: str) -> Capture:
     if not np.isfinite(strokes.points).all():
         raise UserError(f'"{name}" has points that are not numbers.')
-    world_from_drawing = np.eye(4)
-    world_from_drawing[:3] = np.c_[_page_axes(strokes.points, _viewer(context)), strokes.points.mean(0)]
+    world_from_drawing, some = np.eye(4), strokes.points[:: 1 + len(strokes.points) // ENOUGH_POINTS]
+    world_from_drawing[:3] = np.c_[_page_axes(some, _viewer(context)), some.mean(0)]
     arrays = {
-        "points": transform(np.linalg.inv(world_from_drawing), strokes.points)[:, :2],
+        "points": floats(transform(np.linalg.inv(world_from_drawing)[:2], strokes.points)),
         "offsets": np.r_[0, strokes.sizes.cumsum()],
         "radii": strokes.radii,
         "opacities": np.clip(strokes.opacities, 0, 1),

@@ -29,9 +29,10 @@ class Strokes:
 def _attribute(drawing: Any, name: str, count: int, default: Any) -> Array:
     """Blender leaves out attributes that hold their default throughout."""
     default = np.array(default, np.float32 if np.array(default).dtype.kind == "f" else type(default))
-    values = np.full((count, *default.shape), default)
-    if attribute := drawing.attributes.get(name):
-        attribute.data.foreach_get({(): "value", (3,): "vector", (4,): "color"}[default.shape], values.ravel())
+    if not (attribute := drawing.attributes.get(name)):
+        return np.broadcast_to(default, (count, *default.shape))
+    values = np.empty((count, *default.shape), default.dtype)
+    attribute.data.foreach_get({(): "value", (3,): "vector", (4,): "color"}[default.shape], values.ravel())
     return values
 
 
@@ -111,7 +112,7 @@ def _layer_strokes(source: Any, layer: Any) -> Strokes | None:
         layer.parent.matrix_world @ layer.matrix_parent_inverse if layer.parent else source.matrix_world
     ) @ layer.matrix_local
     return Strokes(
-        transform(matrix, points[shown.repeat(sizes)]),
+        transform(matrix, points if shown.all() else points[shown.repeat(sizes)]),
         sizes[shown],
         radii[shown] * matrix.median_scale,
         opacities[shown],

@@ -38,14 +38,34 @@ def test_unsaved_paint_on_a_transparent_image_is_read(settings, ink, is_float):
     assert_gives_the_example_head(settings, new_image(np.dstack([colour] * 3 + [alpha]), float_buffer=is_float))
 
 
-def test_a_files_exif_rotation_is_honoured(settings, tmp_path):
-    path = saved(np.rot90(example_pixels(), -1), tmp_path / "sideways.png", "PNG")
+def marked_as_sideways(pixels, path, packed):
+    saved(pixels, path, "PNG")
     png, exif = path.read_bytes(), b"eXIfMM" + struct.pack(">HIHHHIH6x", 42, 8, 1, 0x0112, 3, 1, 6)
     # Just before the pixels, so that it wins over any that Blender wrote.
     chunk = struct.pack(">I", len(exif) - 4) + exif + struct.pack(">I", zlib.crc32(exif))
     at = png.index(b"IDAT") - 4
     path.write_bytes(png[:at] + chunk + png[at:])
-    assert_gives_the_example_head(settings, bpy.data.images.load(str(path)))
+    image = bpy.data.images.load(str(path))
+    if packed:
+        image.pack()
+        path.unlink()
+    return image
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_files_exif_rotation_is_honoured(settings, tmp_path, packed):
+    image = marked_as_sideways(np.rot90(example_pixels(), -1), tmp_path / "sideways.png", packed)
+    assert_gives_the_example_head(settings, image)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_head_lines_up_with_an_image_empty_as_blender_shows_it(settings, tmp_path, packed):
+    heads = []
+    for image in (new_image(example_pixels()), marked_as_sideways(example_pixels(), tmp_path / "a.png", packed)):
+        bpy.ops.object.empty_add(type="IMAGE")
+        bpy.context.active_object.data = image
+        heads.append(in_world(generate()))
+    np.testing.assert_allclose(*heads, atol=0.002)
 
 
 def test_a_format_that_only_blender_reads_is_used_and_one_that_neither_reads_is_named(settings, tmp_path):

@@ -45,8 +45,8 @@ def _not_read(path: Path | BinaryIO) -> UnreadableError:
     return UnreadableError(f"{next(reasons, 'This is not a picture that can be read.')} Save it as PNG or JPEG.")
 
 
-def read_picture(path: Path | BinaryIO) -> Array:
-    """The picture at `path` as grey (H, W) or sRGB (H, W, 3) uint8, turned as its EXIF data says."""
+def read_picture(path: Path | BinaryIO, *, turn: bool = True) -> Array:
+    """The picture at `path` as grey (H, W) or sRGB (H, W, 3) uint8, and with `turn`, as its EXIF data says."""
     try:
         with (
             # Given a name, Pillow maps a plain TIFF into memory, which scrambles one that is to be turned.
@@ -56,7 +56,8 @@ def read_picture(path: Path | BinaryIO) -> Array:
         ):
             if picture.width * picture.height > MOST_PIXELS:
                 raise _too_large()
-            ImageOps.exif_transpose(picture, in_place=True)
+            if turn:
+                ImageOps.exif_transpose(picture, in_place=True)
             return _on_paper(_in_srgb(picture))
     except Image.DecompressionBombError as error:
         raise _too_large() from error

@@ -26,6 +26,7 @@ from sketchhead.render import lines
 from sketchhead.render.camera import Camera
 from sketchhead.self_check import self_check
 from sketchhead.sketch.frame import invert, transform
+from sketchhead.sketch.pictures import read_picture
 from sketchhead.sketch.strokes import Strokes
 from sketchhead.splat.build import bind_splats, surface_splats
 from sketchhead.threads import aside
@@ -39,7 +40,12 @@ _recent: dict[str, Head] = {}
 
 
 def _picture(fields: dict[str, Any], arrays: Arrays, name: str) -> Picture | None:
-    return fields["path"] if "path" in fields else arrays.get(f"{name}.pixels")
+    turn = fields.get("turn", True)
+    if f"{name}.file" in arrays:
+        return read_picture(io.BytesIO(arrays[f"{name}.file"]), turn=turn)
+    if "path" in fields:
+        return fields["path"] if turn else read_picture(Path(fields["path"]), turn=False)
+    return arrays.get(f"{name}.pixels")
 
 
 def _sketch(fields: dict[str, Any], arrays: Mapping[str, Array], number: int) -> tuple[Sketch, Array]:
