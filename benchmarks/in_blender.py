@@ -106,6 +106,23 @@ def from_pictures(folder: Path) -> None:
             timed_with_stall(f"clay head from {way}", bpy.ops.sketchhead.generate)
 
 
+def in_cycles() -> None:
+    """The splats of these strokes, and then round ones that each show as much area."""
+    draw("SPLATS")
+    bpy.ops.sketchhead.generate()
+    scene, cloud = bpy.context.scene, bpy.context.active_object.children[0].data
+    bpy.ops.object.camera_add(location=(0.35, -0.95, 0.135), rotation=(np.pi / 2, 0, 0.365))
+    scene.camera, bpy.context.object.data.lens = bpy.context.object, 100
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 16, False
+    scene.render.resolution_x = scene.render.resolution_y = 512
+    timed("Cycles on the example's splats, 512 px", bpy.ops.render.render)
+    sigmas = np.empty((len(cloud.points), 3), np.float32)
+    cloud.attributes["scale"].data.foreach_get("vector", sigmas.ravel())
+    cloud.attributes["scale"].data.foreach_set("vector", np.sqrt(np.sort(sigmas, axis=1)[:, 1:].prod(1)).repeat(3))
+    cloud.update_tag()
+    timed("Cycles on as many round splats", bpy.ops.render.render)
+
+
 def main() -> None:
     bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_default", enable_on_install=True)
     operators = bpy.ops.sketchhead
@@ -134,6 +151,8 @@ def main() -> None:
             f"clay head from {round(repeats * sum(map(len, json.loads(STROKES.read_text()))), -4):,} points",
             operators.generate,
         )
+    if bpy.app.version >= (5, 3):
+        in_cycles()
     Path(sys.argv[2]).write_text(json.dumps(times))
 
 

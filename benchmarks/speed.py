@@ -60,6 +60,7 @@ def command(*words: object, cache: Path | None = None) -> tuple[float, float]:
     while process.poll() is None:
         peak = max(peak, process.memory_info().rss)
         time.sleep(0.02)
+    assert process.returncode == 0, words
     return time.perf_counter() - start, peak / 1e6
 
 
@@ -106,7 +107,10 @@ def backend_times(sketches: list[Path], photograph: Array, scratch: Path) -> dic
     for kind, splats in (("glb", False), ("obj", False), ("ply", True), ("spz", True), ("sketchhead", False)):
         save = partial(sketchhead.save, head, scratch / f"head.{kind}", splats=splats, overwrite=True)
         actions[f"save {'splats as ' * splats}.{kind}"] = [save] * 5
-    puppet = sketchhead.Puppet(head)
+    puppet, example = sketchhead.Puppet(head), sketchhead.reconstruct(example_page())
+    actions["render the example's splats, 512 px"] = [
+        partial(sketchhead.render_head, example, sketchhead.camera_for(example, 20))
+    ] * 7
     actions["posed splat frame, 512 px"] = [partial(puppet.render, camera, {"jawOpen": 0.5}) for camera in cameras]
     times = {f"API: {label}": warm_times(listed) for label, listed in actions.items()}
     stages = stage_times(partial(seconds, action) for action in actions["sketch and photo to Gaussian head"])
@@ -116,11 +120,18 @@ def backend_times(sketches: list[Path], photograph: Array, scratch: Path) -> dic
 def command_times(sketches: list[Path], photograph: Path, scratch: Path) -> tuple[dict[str, list[float]], float]:
     """And the peak megabytes of one Gaussian head from a photograph."""
     out, head, first = ("-o", f"{scratch}/", "--overwrite"), scratch / "head.sketchhead", EXAMPLES / "woman.png"
+    large, drawing, own = scratch / "large.jpg", scratch / "drawing.png", sketchhead.load(head)
+    cv2.imwrite(str(large), cv2.resize(read_picture(first), (4500, 5400)))
+    cv2.imwrite(str(drawing), EDITS["longer nose"][2](own, sketchhead.camera_for(own, 90)).drawing)
     calls = {
         "cold, one clay PLY": ("mesh", first, *out, "--format", "ply", "--clay"),
+        "cold, one clay PLY from 24 megapixels": ("mesh", large, *out, "--format", "ply", "--clay"),
         "cold, one GLB with hair": ("mesh", first, *out),
         "cold, splats with a photo": ("splat", first, *out, "--reference", photograph),
         "cold, render": ("render", head, *out),
+        "cold, edit": ("edit", head, drawing, "--yaw", 90, "-o", scratch / "new.sketchhead", "--overwrite"),
+        "cold, export as GLB": ("export", head, "-o", scratch / "head.glb", "--overwrite"),
+        "cold, export as SPZ": ("export", head, "-o", scratch / "head.spz", "--overwrite"),
     }
     runs = {label: [command(*words) for _ in range(3)] for label, words in calls.items()}
     times = {label: [taken for taken, _ in listed] for label, listed in runs.items()}
@@ -136,11 +147,16 @@ def command_times(sketches: list[Path], photograph: Path, scratch: Path) -> tupl
     return {f"Command: {label}": taken for label, taken in times.items()}, runs["cold, splats with a photo"][0][1]
 
 
-def without_blender() -> dict[str, float]:
-    """Seconds that the API takes for the strokes that in_blender.py draws."""
+def example_page() -> Array:
+    """The strokes that in_blender.py draws."""
     lines = json.loads((EXAMPLES.parent / "blender_addon/example.json").read_text())
     offsets, ones = np.cumsum([0, *map(len, lines)]), np.ones(len(lines))
-    page, _ = Strokes(np.concatenate(lines), offsets, ones, ones, *(np.zeros((len(lines), n)) for n in (3, 4))).draw()
+    return Strokes(np.concatenate(lines), offsets, ones, ones, *(np.zeros((len(lines), n)) for n in (3, 4))).draw()[0]
+
+
+def without_blender() -> dict[str, float]:
+    """Seconds that the API takes for those."""
+    page = example_page()
     actions: dict[str, Callable[[], object]] = {
         "clay": partial(sketchhead.reconstruct, page, look=None),
         "mesh": partial(sketchhead.reconstruct, page),

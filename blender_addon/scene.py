@@ -144,7 +144,7 @@ def _samples(head: Any) -> Array:
 def obstacle_to_editing(head: Any) -> str | None:
     if head[MARK] > FORMAT or head.library or head.data.library:
         return "is linked, or from a newer SketchHead"
-    if not head.data.get(stored.FILE):
+    if not isinstance(head.data.get(stored.FILE), bpy.types.Curves):
         return "has lost the data that SketchHead stored with it"
     if not stored.has_its_faces(head):
         return "no longer has the generated faces, after a remesh or a deletion"

@@ -4,6 +4,8 @@ import numpy as np
 
 from sketchhead.arrays import Array, cross
 
+PAIRS_AT_ONCE = 50_000  # so few stay in the cache
+
 
 def unit(vectors: Array) -> Array:
     return vectors / np.maximum(lengths(vectors), 1e-12)[..., None]
@@ -78,4 +80,6 @@ def lengths(vectors: Array) -> Array:
 
 def nearest(places: Array, others: Array) -> Array:
     """The index (N,) of the closest of `others` (M, D) to each of `places` (N, D)."""
-    return (places @ others.T - np.square(others).sum(1) / 2).argmax(1)
+    offsets, step = np.square(others).sum(1) / 2, 1 + PAIRS_AT_ONCE // len(others)
+    some = np.split(places, range(step, len(places), step))
+    return np.concatenate([(own @ others.T - offsets).argmax(1) for own in some])

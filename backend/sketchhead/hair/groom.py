@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sketchhead.arrays import Array, floats
-from sketchhead.geometry import scatter_sum, turns, unit, vertex_normals
+from sketchhead.geometry import scatter_sum, unit, vertex_normals
 from sketchhead.hair import beard, brows, scalp
 from sketchhead.hair.beard import grow_beard
 from sketchhead.hair.brows import grow_brows, grow_lashes
@@ -14,7 +14,7 @@ from sketchhead.hair.drawing import HairDrawing
 from sketchhead.hair.paths import shortened
 from sketchhead.hair.scalp import grow_scalp_hair
 from sketchhead.hair.shadows import Shadows
-from sketchhead.hair.strands import Grown, Strands
+from sketchhead.hair.strands import Grown, Strands, turned
 from sketchhead.head import landmarks
 from sketchhead.head.model import HeadModel
 from sketchhead.look.maps import LUMA
@@ -59,9 +59,7 @@ def finished(
 ) -> Strands:
     """Strands that were `grown` on the vertices `on`."""
     hinge, random = _hinge(model, name), np.random.default_rng(len(name))
-    offsets = (grown.points - grown.roots.on(on)[:, None].astype(np.float32)) @ turns(
-        on[hinge], neutral[hinge]
-    ).T.astype(np.float32)
+    offsets = turned(grown.points - floats(grown.roots.on(on))[:, None], on[hinge], neutral[hinge])
     kind = kind_of(name)
     if kind in ("brow", "lashes"):
         # Brows are darker than fair hair, and natural under dyed hair.

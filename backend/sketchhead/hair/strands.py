@@ -12,6 +12,11 @@ from sketchhead.head.anchors import Anchors
 PER_STRAND = ("offsets", "radii", "colours", "exposure")
 
 
+def turned(offsets: Array, before: Array, after: Array) -> Array:
+    """`offsets` (N, P, 3), turned as a triangle (3, 3) has. One flat product is several times as fast as N."""
+    return (offsets.reshape(-1, 3) @ turns(before, after).T.astype(np.float32)).reshape(offsets.shape)
+
+
 @dataclass(frozen=True, eq=False)
 class Strands:
     """They move with their roots, and turn as the triangle `hinge` does: a small triangle would swing long hair."""
@@ -42,8 +47,9 @@ class Strands:
         """(N, P, 3) on the `neutral` head, or on that head `posed`."""
         if posed is None:
             return self.roots.on(neutral).astype(np.float32)[:, None] + self.offsets
-        turned = self.offsets.reshape(-1, 3) @ turns(neutral[self.hinge], posed[self.hinge]).T.astype(np.float32)
-        return self.roots.on(posed).astype(np.float32)[:, None] + turned.reshape(self.offsets.shape)
+        return self.roots.on(posed).astype(np.float32)[:, None] + turned(
+            self.offsets, neutral[self.hinge], posed[self.hinge]
+        )
 
 
 @dataclass(frozen=True)

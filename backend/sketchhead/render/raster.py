@@ -1,11 +1,12 @@
 """A z-buffer triangle rasteriser. Pixel (0, 0) has its centre at x = y = 0; larger z is nearer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 
 FAR = -1e30
 SLACK = 1e-5  # in barycentric weight, so that no pixel falls between two triangles
@@ -27,16 +28,31 @@ class Raster:
         return index
 
     @cached_property
+    def _drawn(self) -> tuple[Array, Array, Array]:
+        """Places (N,) in the flattened picture, their triangles, and barycentric weights (3, N)."""
+        pixel = np.flatnonzero(self.triangle >= 0)
+        (y, x), triangle = np.divmod(pixel, self.depth.shape[1]), self.triangle.take(pixel).astype(int)
+        weights = [
+            a.take(triangle) * x + b.take(triangle) * y + c.take(triangle) for a, b, c in self.planes.swapaxes(0, 1)
+        ]
+        return pixel, triangle, floats(weights)
+
+    def _picture(self, channels: Sequence[Array]) -> Array:
+        picture = np.zeros((self.depth.size, len(channels)), np.float32)
+        for column, values in zip(picture.T, channels, strict=True):
+            column[self._drawn[0]] = values
+        return picture.reshape(*self.depth.shape, -1)
+
+    @cached_property
     def weights(self) -> Array:
         """Barycentric (H, W, 3), and zero where nothing is drawn."""
-        y, x = np.indices(self.triangle.shape, sparse=True)
-        along_x, along_y, constant = self.planes.take(self.triangle, axis=2)
-        return np.moveaxis(((along_x * x + along_y * y + constant) * (self.triangle >= 0)).astype(np.float32), 0, 2)
+        return self._picture(self._drawn[2])
 
     def interpolate(self, triangles: Array, values: Array) -> Array:
         """Per-vertex `values` (V, C) as a picture (H, W, C) on black."""
-        corners = values.astype(np.float32)[triangles].take(self.triangle, axis=0)
-        return np.einsum("hwk,hwkc->hwc", self.weights, corners, order="C")
+        _, triangle, weights = self._drawn
+        by_corner = floats(values).T.take(triangles.T, axis=1)
+        return self._picture([np.einsum("kn,kn->n", own.take(triangle, axis=1), weights) for own in by_corner])
 
     def sees(self, points: Array, tolerance: float) -> Array:
         """Which `points` (N, 3) lie at most `tolerance` behind the surface."""

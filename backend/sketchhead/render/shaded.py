@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, floats
 from sketchhead.detail.maps import MAP_SIZE
 from sketchhead.geometry import triangulate, unit, vertex_normals
 from sketchhead.head.materials import PALETTE
@@ -27,7 +27,8 @@ def surface(model: HeadModel, pixels: Array, size: int, relief: Array | None) ->
         places = raster.interpolate(triangulate(model.uv_quads), (model.uv * (1, -1) + (0, 1)) * MAP_SIZE - 0.5)
         heights = cv2.remap(relief.astype(np.float32), places, None, cv2.INTER_LINEAR)
         down, across = np.clip(np.gradient(heights), -1, 1) * normals[..., 2]
-        normals[..., :2] += np.stack([-across, down], axis=2)
+        normals[..., 0] -= across
+        normals[..., 1] += down
     return raster, unit(normals)
 
 
@@ -38,10 +39,13 @@ def render_shaded(model: HeadModel, pixels: Array, size: int, relief: Array | No
     light = AMBIENT + sum(power * np.maximum(normals @ unit(np.array(way, np.float32)), 0) for way, power in LIGHTS)
     # Places that lie deeper than their surroundings get less light.
     covered = (raster.triangle >= 0).astype(np.float32)
-    depth, reach = raster.depth * covered, max(0.018 * np.ptp(pixels[:, 1]), 1)
+    depth, reach = raster.depth * covered, max(0.018 * float(np.ptp(pixels[:, 1])), 1)
     box = (int(1.7 * reach) * 2 + 1,) * 2
     around = cv2.stackBlur(depth, box) / (cv2.stackBlur(covered, box) + 1e-3)
     light *= 1 - 0.5 * np.tanh(0.6 * np.maximum(around - depth, 0) / reach)
     colours = np.array([material.colour for material in PALETTE], np.float32)[model.quad_materials]
-    picture = np.where(covered[..., None] > 0, light[..., None] ** 0.8 * colours[raster.triangle // 2], 1)
-    return cv2.resize((255 * np.clip(picture, 0, 1)).astype(np.uint8), (size, size), interpolation=cv2.INTER_AREA)
+    # Where there is no triangle, its number -1 picks the white that is added last.
+    paint = np.r_[colours, floats([[1, 1, 1]])].take(raster.triangle >> 1, axis=0)
+    light = cv2.pow(light, 0.8) * covered + (1 - covered)
+    picture = cv2.multiply(paint, cv2.merge([light] * 3), scale=255, dtype=cv2.CV_8U)
+    return cv2.resize(picture, (size, size), interpolation=cv2.INTER_AREA)
