@@ -1,5 +1,6 @@
 """Somewhere to draw: a sheet that faces the front view, with a pen ready."""
 
+import contextlib
 import json
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,9 @@ from mathutils import Euler
 
 from . import scene
 from .axes import Array, transform
+from .errors import UserError
 from .grease_pencil import new_drawing
+from .preferences import worker_for
 
 # The example's page is 400 by 480. At this many metres to its pixel, a head on it is life-size.
 PIXEL, MIDDLE = 0.00072, (200, 430)
@@ -102,4 +105,7 @@ class SKETCHHEAD_OT_new_sketch(bpy.types.Operator):
             view.view_perspective, view.view_rotation = "ORTHO", Euler((np.pi / 2, 0, 0)).to_quaternion()
             view.view_location, view.view_distance = np.add(place, (0, 0, 200 * PIXEL)), 0.55
         start_drawing(context, sketch, PEN_RADIUS)
+        # The backend starts while the artist draws. If it cannot, Generate will say why.
+        with contextlib.suppress(UserError, OSError):
+            worker_for(context)
         return {"FINISHED"}

@@ -36,6 +36,12 @@ def test_a_new_sketch_is_clear_of_the_default_cube(settings):
     assert in_world(generate())[:, 2].min() > 1
 
 
+def test_the_backend_starts_with_a_new_sketch(addon):
+    addon.backend.stop()
+    bpy.ops.sketchhead.new_sketch()
+    assert addon.backend._worker.process.poll() is None
+
+
 def test_a_mesh_head_has_packed_maps_and_hair_that_follows_it(settings):
     head = example_head(settings)
     nodes = head.material_slots[0].material.node_tree.nodes
