@@ -1,5 +1,6 @@
 import struct
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image, ImageOps
 from conftest import clay, example, features
 from sketchhead import TooLargeError, UnreadableError
 from sketchhead.pipeline import look_at
+from sketchhead.sketch.page import Page
 from sketchhead.sketch.pictures import read_picture
 
 GREY = example("woman")
@@ -147,3 +149,13 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
 def test_a_200_megapixel_page_is_read(tmp_path):
     Image.new("1", (16_384, 12_288)).save(tmp_path / "scan.png", compress_level=1)
     assert read_picture(tmp_path / "scan.png").shape == (12_288, 16_384)
+
+
+def test_threads_that_crop_one_page_at_once_get_the_same_crop():
+    pixels, shrunk = np.random.default_rng(0).integers(0, 255, (4000, 4000), np.uint8), 20 * np.eye(2, 3)
+    expected = Page(pixels).crop(shrunk, 200, 200)
+    with ThreadPoolExecutor(4) as pool:
+        for page in [Page(pixels) for _ in range(5)]:
+            assert all(
+                np.array_equal(crop, expected) for crop in pool.map(page.crop, [shrunk] * 4, [200] * 4, [200] * 4)
+            )

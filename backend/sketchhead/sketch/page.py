@@ -24,10 +24,10 @@ class _Halvings:
 
     def halved(self, times: int) -> tuple[Array, int]:
         """The picture made smaller by up to 2 ** `times`, and by how much it was."""
-        while len(self._levels) <= times and min(self._levels[-1].shape[:2]) >= 4:
-            last = self._levels[-1]
+        while (count := len(self._levels)) <= times and min((last := self._levels[count - 1]).shape[:2]) >= 4:
             even = last[: last.shape[0] // 2 * 2, : last.shape[1] // 2 * 2]
-            self._levels.append(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+            # Not appended, since another thread may just have made the same level.
+            self._levels[count : count + 1] = [cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)]
         times = min(times, len(self._levels) - 1)
         return self._levels[times], 2**times
 
