@@ -16,7 +16,7 @@ from sketchhead.fit.lines import drawn_lines, nearest_ink
 from sketchhead.fit.prior import identity_covariance
 from sketchhead.fit.rough import Fit, point_sigma
 from sketchhead.fit.solve import Cameras
-from sketchhead.fit.view import View
+from sketchhead.fit.view import PIN_SIGMA, View
 from sketchhead.geometry import lengths, nearest
 from sketchhead.head import landmarks
 from sketchhead.head.anchors import Anchors
@@ -168,13 +168,16 @@ def _bend(model: HeadModel, fit: Fit, drawn: Array, pulls: list[Pulls], freedom:
 
     kernel, (fields, by_bending) = linear @ linear.T, warping.result()
     kernel += by_bending
-    kernel.flat[:: len(ways) + 1] += np.concatenate([pull.sigma for pull in pulls]) ** 2 + ROUNDING * kernel.diagonal()
+    sigma = np.concatenate([pull.sigma for pull in pulls])
+    # Single precision is twice as fast, but many pins make forces too large for it.
+    kernel = kernel.astype(float) if sigma.min() < 2 * PIN_SIGMA else kernel
+    kernel.flat[:: len(ways) + 1] += sigma**2 + ROUNDING * kernel.diagonal()
 
     # Each round starts afresh, so the prior weighs the whole change.
     so_far = (anchors.on(fit.neutral - freedom.start) * ways).sum(1)
     so_far += by_key @ (fit.expression - freedom.expression)[used]
     wanted = np.concatenate([pull.distances for pull in pulls]) + so_far
-    forces = cv2.solve(kernel, floats(wanted[:, None]), flags=cv2.DECOMP_CHOLESKY)[1][:, 0]
+    forces = floats(cv2.solve(kernel, wanted[:, None].astype(kernel.dtype), flags=cv2.DECOMP_CHOLESKY)[1][:, 0])
     shape, fades, steps = np.split(forces @ linear, [count, count + len(used)])
     expression = freedom.expression.copy()
     expression[used] = np.clip(expression[used] + fades @ fading, 0, 1)
