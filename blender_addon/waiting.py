@@ -9,9 +9,10 @@ from .errors import UserError
 from .preferences import worker_for
 
 POLL_SECONDS, SCRIPT_POLL_SECONDS = 0.01, 0.004
+REDRAW_SECONDS = 0.2  # of the progress bar; more often would take time from the backend
 USUAL_SECONDS = 1.2
 BUSY_MODES = ("EDIT", "SCULPT")  # these keep a copy of the mesh, which would undo any change to it
-_status: dict[str, Any] = {"started": 0.0, "note": ""}
+_status: dict[str, Any] = {"started": 0.0, "drawn": 0.0, "note": ""}
 
 
 def attempt(operator: Any, action: Callable[[], set[str]], *also: type[Exception]) -> set[str]:
@@ -129,8 +130,9 @@ class AsksBackend:
                 return {"CANCELLED"}
             if event.type != "TIMER":
                 return {"PASS_THROUGH"}
-            _status["note"] = self._worker.progress
-            redraw(context)
+            if time.monotonic() > _status["drawn"] + REDRAW_SECONDS:
+                _status.update(note=self._worker.progress, drawn=time.monotonic())
+                redraw(context)
             # The result waits for a stroke or a move that is under way, and for the head to leave Edit or Sculpt mode.
             head = next(iter(self.recall(context)), None)
             if context.window.modal_operators[0].bl_idname != self.bl_idname or (head and head.mode in BUSY_MODES):

@@ -76,7 +76,7 @@ def work_on(request, woman, monkeypatch):
 
     def network(place):
         graph = Graph(shipped.read(request.param), place)
-        return lambda seed: graph.on_device(*inputs_of(request.param, seed))
+        return lambda seed: graph.run(*inputs_of(request.param, seed))
 
     def puppet(place):
         sketchhead.use_device("torch")
@@ -131,6 +131,15 @@ def test_torch_makes_the_same_head_as_onnx_runtime(photograph):
     assert 0 < np.linalg.norm(ours - theirs, axis=1).mean() < 0.001
     assert np.abs(heads[0].skin.colour.astype(int) - heads[1].skin.colour).mean() < 3
     assert len(heads[0].groom.strands["scalp"]) == pytest.approx(len(heads[1].groom.strands["scalp"]), rel=0.05)
+
+
+def test_features_go_from_network_to_network_without_coming_back(photograph, monkeypatch):
+    sketchhead.use_device("torch")
+    taken, run_graph = [], Graph.run
+    monkeypatch.setattr(Graph, "run", lambda *call: taken.extend(call[2].items()) or run_graph(*call))
+    sketchhead.reconstruct(EXAMPLES / "woman.png", look=sketchhead.Look(reference=np.array(photograph)))
+    features = [values for name, values in taken if name.endswith("features")]
+    assert len(features) == 4 and all(isinstance(values, torch.Tensor) for values in features)
 
 
 def test_a_puppet_poses_alike_in_numpy_and_torch(woman):

@@ -15,7 +15,7 @@ from sketchhead.head.head import Head
 from sketchhead.head.model import SIDES
 from sketchhead.head.texels import SIZE, resized, texels
 from sketchhead.look.dress import conditions_of, sure_of
-from sketchhead.look.features import features_of
+from sketchhead.look.features import features_on_device
 from sketchhead.look.generator import NO_FEATURES, UNSEEN, Conditions, condition_maps, generate, query_places
 from sketchhead.look.interior import STRIP, paint_interior
 from sketchhead.look.maps import FINE, blurred, from_logs, to_logs
@@ -81,7 +81,7 @@ def repaint(
     mirror: bool,
 ) -> Head:
     """`strokes` (H, W) become marks. What is `wiped` (H, W) becomes plain skin, or takes the `reference`'s look."""
-    features = aside(features_of, shot.colours) if head.skin else None
+    features = aside(features_on_device, shot.colours) if head.skin else None
     mask = uv_mask(head, camera, within(strokes | wiped, MASK_MARGIN * shot.scale * shot.frame.size / SIZE))
     model, scale = head.model, shot.scale * shot.frame.size / SIZE
     places = texels(model).bake(camera.project(head.vertices)[:, :2], MAP_SIZE)

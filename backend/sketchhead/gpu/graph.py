@@ -42,7 +42,7 @@ def _needed(steps: list[_Step], names: Sequence[str]) -> list[_Step]:
 
 
 class Graph:
-    """It is called as ONNX Runtime's sessions are."""
+    """It is called as ONNX Runtime's sessions are, but also takes tensors, and gives them."""
 
     def __init__(self, content: bytes, device: str) -> None:
         graph, self._device = onnx.load_from_string(content).graph, "cpu"
@@ -102,9 +102,6 @@ class Graph:
 
         return Replay(work, [shape for _, shape in shapes], self._device)
 
-    def on_device(self, names: Sequence[str], inputs: dict[str, Array]) -> list[Tensor]:
-        shapes = tuple((name, given.shape) for name, given in inputs.items())
+    def run(self, names: Sequence[str], inputs: dict[str, Array], /) -> list[Tensor]:
+        shapes = tuple((name, tuple(given.shape)) for name, given in inputs.items())
         return self._plan(tuple(names), shapes)(*inputs.values())
-
-    def run(self, names: Sequence[str], inputs: dict[str, Array], /) -> list[Array]:
-        return [output.cpu().numpy() for output in self.on_device(names, inputs)]

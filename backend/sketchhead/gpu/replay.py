@@ -50,7 +50,7 @@ class Replay:
     def __call__(self, *inputs: Array) -> list[Tensor]:
         with self._in_use:
             for own, given in zip(self._inputs, inputs, strict=True):
-                own.copy_(torch.from_numpy(given.copy()))
+                own.copy_(given if isinstance(given, Tensor) else torch.from_numpy(given.copy()))
             if self._recorded:
                 again, outputs = self._recorded
                 again()

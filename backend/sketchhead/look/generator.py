@@ -1,5 +1,6 @@
 """Run SketchFaceGS's generator, which completes the skin's colour over the UV square."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import cv2
 import numpy as np
 
 from sketchhead import shipped
-from sketchhead.arrays import Array
+from sketchhead.arrays import Array, array_namespace
 from sketchhead.head.texels import SIZE, resized, sample, sample_uv
 from sketchhead.look import features, shot
 from sketchhead.look.maps import blurred, filled
@@ -72,14 +73,17 @@ def _session() -> Session:
     return Network(shipped.read(FILE))
 
 
-def generate(heads: list[Conditions], mask: Array | None = None, session: Session | None = None) -> tuple[Array, Array]:
+def _batch(parts: Sequence[Array]) -> Array:
+    xp = array_namespace(*parts)
+    return xp.astype(xp.stack(parts), xp.float32, copy=False)
+
+
+def generate(heads: list[Conditions], mask: Array | None = None) -> tuple[Array, Array]:
     """Colour against the usual (B, S, S, 3), and how far (B, S, S) the reference's detail is skin.
 
     With two `heads`, the second is an edit of the first: outside `mask` it keeps the first's features at every layer.
     """
-    inputs = dict(zip(Conditions._fields, map(np.stack, zip(*heads, strict=True)), strict=True))
-    inputs["mask"] = (np.ones((SIZE, SIZE)) if mask is None else mask)[None, None]
-    departure, trust = (session or _session()).run(
-        OUTPUTS, {n: v.astype(np.float32, copy=False) for n, v in inputs.items()}
-    )
+    inputs = dict(zip(Conditions._fields, map(_batch, zip(*heads, strict=True)), strict=True))
+    inputs["mask"] = _batch([np.ones((SIZE, SIZE)) if mask is None else mask])[None]
+    departure, trust = _session().run(OUTPUTS, inputs)
     return np.ascontiguousarray(departure.transpose(0, 2, 3, 1)), trust[:, 0]

@@ -4,11 +4,13 @@ import cv2
 import numpy as np
 
 from sketchhead.arrays import Array, floats
+from sketchhead_export import to_linear
 
 FINE = 1024  # texels across the finished maps
 FLOOR = 0.02  # keeps the logarithm of black finite
 GAMMA = 2.2
 LUMA = floats([0.3, 0.55, 0.15])
+LINEAR = to_linear(np.arange(256) / 255)  # the light of each level of a picture
 _LOGS = np.log(np.arange(256, dtype=np.float32) / 255 + FLOOR)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from sketchhead import shipped
 from sketchhead.arrays import Array
 from sketchhead.detail.relief import guide
-from sketchhead.look.features import features_of
+from sketchhead.look.features import features_on_device
 from sketchhead.look.shot import SIZE, Shot
 from sketchhead.sketch.runtime import Network, Session
 
@@ -39,7 +39,7 @@ class Parts:
 
     @classmethod
     def of(cls, picture: Array, points: Array) -> "Parts":
-        features = features_of(picture)
+        features = features_on_device(picture)
         inputs = {"picture": parser_input(picture, points)[None] / np.float32(255), "features": features[None]}
         logits = _session().run(["logits"], inputs)[0][0]
         odds = np.exp(logits - logits.max(0))

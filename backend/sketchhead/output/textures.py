@@ -12,17 +12,17 @@ from sketchhead.head.head import Head
 from sketchhead.head.materials import PALETTE
 from sketchhead.head.texels import resized
 from sketchhead.look.interior import STRIP, cornea_normals
-from sketchhead.look.maps import FINE, FLOOR
+from sketchhead.look.maps import FINE, FLOOR, LINEAR
 from sketchhead.look.skin import PORE_STEP, ROUGHNESS
 from sketchhead.sketch.pictures import to_png
 from sketchhead.threads import aside
-from sketchhead_export import Material, Texture, to_linear, to_srgb
+from sketchhead_export import Material, Texture, to_srgb
 
 CORNEA = ("iris", "pupil")
 NAMES = ("colour", "normal", "roughness", "hair")
 # For each level of a map: its light, kept off zero so that it can be divided by, and that in sRGB again.
-LINEAR = to_linear(np.arange(256) / 255) + np.float32(1e-3)
-SHOWN = to_srgb(LINEAR)
+LIFTED = LINEAR + np.float32(1e-3)
+SHOWN = to_srgb(LIFTED)
 
 
 def colour_map(head: Head) -> Array:
@@ -31,7 +31,7 @@ def colour_map(head: Head) -> Array:
     roots = roots_of(head.model, head.groom)
     *tint, share = cv2.split(undercoat(head.model, roots))
     bare = resized(head.skin.colour, len(share))
-    coated = cv2.LUT(bare, LINEAR) * cv2.merge([1 - share] * 3) + 0.6 * cv2.merge(tint)
+    coated = cv2.LUT(bare, LIFTED) * cv2.merge([1 - share] * 3) + 0.6 * cv2.merge(tint)
     colour = cv2.multiply(head.skin.colour, resized(to_srgb(coated) / cv2.LUT(bare, SHOWN), FINE), dtype=cv2.CV_8U)
     # Stubble is too short for cards, so each root is also a speck, two texels high.
     texels = colour.reshape(-1, 3)

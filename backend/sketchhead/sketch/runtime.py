@@ -48,7 +48,13 @@ class Network:
     def __init__(self, content: bytes) -> None:
         self._content, self._sessions = content, {device.current(): _open(content)}
 
-    def run(self, names: Sequence[str], inputs: dict[str, Array], /) -> list[Array]:
+    def on_device(self, names: Sequence[str], inputs: dict[str, Array]) -> list[Array]:
+        """Where Torch runs it, inputs may be tensors, and outputs are, so that they can go on to another network."""
         if (name := device.current()) not in self._sessions:
             self._sessions[name] = _open(self._content)
-        return self._sessions[name].run(names, inputs)
+        if isinstance(session := self._sessions[name], onnxruntime.InferenceSession):
+            return session.run(names, {given: device.to_numpy(values) for given, values in inputs.items()})
+        return session.run(names, inputs)
+
+    def run(self, names: Sequence[str], inputs: dict[str, Array], /) -> list[Array]:
+        return [device.to_numpy(output) for output in self.on_device(names, inputs)]

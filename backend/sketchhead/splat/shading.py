@@ -14,7 +14,7 @@ from sketchhead.head.flame import LEFT_EYE, RIGHT_EYE
 from sketchhead.head.head import Head
 from sketchhead.head.model import MATERIALS, SIDES, HeadModel
 from sketchhead.head.texels import SIZE, in_texels, resized, sample, sample_uv, texels
-from sketchhead.look.maps import FINE, FLOOR, LUMA
+from sketchhead.look.maps import FINE, FLOOR, LINEAR, LUMA
 from sketchhead.look.zones import baked_light, zones
 from sketchhead.splat import studio
 from sketchhead.splat.layout import layout
@@ -24,7 +24,6 @@ EXPOSURE = 1.11  # so that a lit face has its skin's own colour
 SHINE = 0.07
 # Light that has gone through skin is red, so shadows are warm.
 DEPTHS = floats([0.9, 1.03, 1.08])
-LINEAR = to_linear(np.arange(256) / 255)
 THROUGH_THE_LIPS = unit(floats([0, 0.15, 1]))
 CATCHLIGHT = unit(floats([-0.17, 0.17, 1]))
 
